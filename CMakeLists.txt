@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.25)
+project(rowtap VERSION 0.1.0 LANGUAGES CXX)
+
+option(ROWTAP_TESTS "Build the unit tests and the test tools" OFF)
+option(ROWTAP_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+option(ROWTAP_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(CCACHE ccache)
+if(CCACHE AND PROJECT_IS_TOP_LEVEL)
+  # With a base directory, checkouts in different places share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+      ${CCACHE})
+endif()
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${ROWTAP_WERROR}>:-Werror>)
+
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(MARIADB REQUIRED IMPORTED_TARGET libmariadb)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+
+# What code inside the project sees; users of the library see include/ alone.
+add_library(rowtap_internals INTERFACE)
+target_include_directories(rowtap_internals INTERFACE src)
+target_link_libraries(rowtap_internals INTERFACE fmt::fmt OpenSSL::SSL Threads::Threads ZLIB::ZLIB PkgConfig::ISAL
+                      PkgConfig::MARIADB PkgConfig::ZSTD)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(rowtap STATIC ${library_sources})
+add_library(rowtap::rowtap ALIAS rowtap)
+target_compile_features(rowtap PUBLIC cxx_std_20)
+target_include_directories(rowtap PUBLIC include)
+target_link_libraries(rowtap PRIVATE rowtap_internals)
+
+if(ROWTAP_TESTS OR ROWTAP_FUZZ)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

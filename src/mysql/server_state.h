@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "mysql/connection.h"
+
+namespace rowtap {
+
+// The global settings that capture depends on.
+struct ServerSettings {
+  std::uint32_t server_id = 0;
+  std::string server_uuid;  // Empty on MariaDB.
+  bool log_bin = false;
+  std::string binlog_format;
+  bool gtids = false;  // gtid_mode is ON; always true on MariaDB.
+  bool logs_replica_updates = false;
+  bool lower_case_table_names = false;
+};
+
+// One query. Works on every supported version.
+ServerSettings read_settings(Connection& connection);
+
+// Throws ErrorKind::kServer, with the remedy, if the server writes no binlog.
+void require_binlog(const Connection& connection, const ServerSettings& settings);
+
+struct BinlogFile {
+  std::string name;
+  std::uint64_t size = 0;
+};
+
+// Oldest first; the last one's size is the head of the log.
+std::vector<BinlogFile> list_binlogs(Connection& connection);
+// The file that is being written, and its size.
+BinlogFile read_head(Connection& connection);
+
+}  // namespace rowtap

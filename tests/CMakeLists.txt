@@ -1,0 +1,37 @@
+function(rowtap_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE rowtap rowtap_internals)
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(${name} PRIVATE ROWTAP_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+endfunction()
+
+if(ROWTAP_TESTS)
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
+  include(GoogleTest)
+
+  # unit/NAME/*.cc make the program NAME_test.
+  file(GLOB layers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+  foreach(layer IN LISTS layers)
+    file(GLOB sources CONFIGURE_DEPENDS unit/${layer}/*.cc)
+    rowtap_test_program(${layer}_test ${sources})
+    target_link_libraries(${layer}_test PRIVATE GTest::gmock GTest::gtest_main rapidcheck)
+    gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+  endforeach()
+endif()
+
+# tools/NAME.cc lets a black-box test look inside one layer.
+file(GLOB tools CONFIGURE_DEPENDS tools/*.cc)
+foreach(source IN LISTS tools)
+  cmake_path(GET source STEM name)
+  rowtap_test_program(${name} ${source})
+endforeach()
+
+if(ROWTAP_FUZZ)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cc)
+  foreach(source IN LISTS fuzzers)
+    cmake_path(GET source STEM name)
+    rowtap_test_program(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()

@@ -1,0 +1,78 @@
+"""Fixtures of the black-box tests. docs/testing.md says how to run them."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from servers import FLAVORS, Server
+
+BUILD = Path(os.environ.get("ROWTAP_BUILD", Path(__file__).parents[2] / "build" / "debug")).resolve()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--full", action="store_true", help="run the long forms too")
+    parser.addoption("--flavor", action="append", choices=FLAVORS, help="only this server's tests (repeatable)")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "flavors(*names): the only servers that a test is meant for")
+    config.addinivalue_line("markers", "full_only: runs only under --full")
+
+
+def _is_wanted(item: pytest.Item, config: pytest.Config) -> bool:
+    if item.get_closest_marker("full_only") and not config.getoption("full"):
+        return False
+    flavor = item.callspec.params.get("flavor") if hasattr(item, "callspec") else None
+    if flavor is None:
+        return True
+    limit = item.get_closest_marker("flavors")
+    return flavor in (limit.args if limit else FLAVORS) and flavor in (config.getoption("flavor") or FLAVORS)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    # A test that isn't meant for a server is no test at all; a skip means that something is missing.
+    items[:] = [item for item in items if _is_wanted(item, config)]
+
+
+def _built(path: Path) -> Path:
+    if not path.exists():
+        pytest.fail(f"{path} is not built; build it, or name another build folder in ROWTAP_BUILD", pytrace=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def rowtap() -> Path:
+    return _built(BUILD / "rowtap")
+
+
+@pytest.fixture(scope="session")
+def tool() -> Callable[[str], Path]:
+    """Finds the program built from tests/tools/NAME.cc."""
+    return lambda name: _built(BUILD / "tests" / name)
+
+
+@pytest.fixture(scope="session")
+def full(request: pytest.FixtureRequest) -> bool:
+    return request.config.getoption("full")
+
+
+@pytest.fixture(scope="session", params=FLAVORS)
+def flavor(request: pytest.FixtureRequest) -> str:
+    """Each server in turn; `@pytest.mark.flavors(...)` narrows the choice."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def server(flavor: str) -> Iterator[Server]:
+    """Shared between tests: use a database of your own, drop it, and leave global settings as they were."""
+    with Server(flavor) as running:
+        yield running
+
+
+@pytest.fixture
+def start_server(flavor: str) -> Iterator[Callable[..., Server]]:
+    """Starts servers for this test alone: `start_server("--binlog-checksum=NONE", gtid=False)`."""
+    with ExitStack() as stack:
+        yield lambda *options, **settings: stack.enter_context(Server(flavor, *options, **settings))

@@ -1,0 +1,99 @@
+#include "cli/flags.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "rowtap/error.h"
+
+namespace rowtap::cli {
+namespace {
+
+// CLI11 quotes what it can't place, which may be a URL or a password; only a flag's name is safe to repeat.
+std::string describe_extras(const std::vector<std::string>& extras) {
+  for (const std::string& extra : extras) {
+    if (extra.starts_with("--")) return "unknown flag " + extra.substr(0, extra.find_first_of("=: "));
+    if (extra.starts_with("-")) return "unknown flag " + extra.substr(0, 2);
+  }
+  return "an argument is not expected (a server's URL goes after --source)";
+}
+
+}  // namespace
+
+void Flags::text(const std::string& names, std::string& target, const std::string& value_name,
+                 const std::string& help) {
+  command_->add_option(names, target, help)->option_text(value_name);
+}
+
+void Flags::required_text(const std::string& names, std::string& target, const std::string& value_name,
+                          const std::string& help, const std::string& variable) {
+  command_->add_option(names, target, help)->option_text(value_name)->required()->envname(variable);
+}
+
+void Flags::choice(const std::string& names, std::string& target, const std::vector<std::string>& choices,
+                   const std::string& help) {
+  command_->add_option(names, target, help)
+      ->check(CLI::IsMember(choices))
+      ->option_text(CLI::detail::join(choices, "|"));
+}
+
+void Flags::number(const std::string& names, std::uint32_t& target, const std::string& help) {
+  command_->add_option(names, target, help)->option_text("N");
+}
+
+void Flags::list(const std::string& names, std::vector<std::string>& target, const std::string& value_name,
+                 const std::string& help) {
+  command_->add_option(names, target, help)->option_text(value_name)->allow_extra_args(false);
+}
+
+void Flags::toggle(const std::string& names, bool& target, const std::string& help) {
+  command_->add_flag(names, target, help)->disable_flag_override();
+}
+
+void Flags::arguments(const std::string& name, std::vector<std::string>& target, const std::string& help) {
+  command_->add_option(name, target, help)->required()->option_text("...");
+}
+
+Program::Program()
+    : app_(
+          std::make_unique<CLI::App>("Exact row changes from MySQL and MariaDB binlogs, as lines of JSON.", "rowtap")) {
+  app_->set_version_flag("--version", "rowtap " ROWTAP_VERSION);
+  app_->require_subcommand(0, 1);
+  app_->get_formatter()->column_width(38);
+}
+
+Program::~Program() = default;
+
+Flags Program::add_command(const std::string& name, const std::string& summary,
+                           const std::vector<std::string>& examples, std::function<int()> run) {
+  CLI::App* command = app_->add_subcommand(name, summary);
+  // The list of commands shows the summary alone.
+  command->preparse_callback([command, summary, examples](std::size_t /*arguments*/) {
+    command->description(summary + "\n\nExamples:\n  " + CLI::detail::join(examples, "\n  ") + "\n");
+  });
+  commands_.emplace_back(command, std::move(run));
+  return Flags(*command);
+}
+
+int Program::run(int argc, char** argv) {
+  const auto wrong_usage = [this](const std::string& problem) {
+    const auto chosen = app_->get_subcommands();
+    const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + " ";
+    return Error(ErrorKind::kUsage, problem + "; see rowtap " + command + "--help");
+  };
+  try {
+    app_->parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    return app_->exit(help_or_version);
+  } catch (const CLI::ExtrasError&) {
+    throw wrong_usage(app_->get_subcommands().empty() ? "unknown command" : describe_extras(app_->remaining(true)));
+  } catch (const CLI::ParseError& error) {
+    throw wrong_usage(error.what());
+  }
+  for (const auto& [command, run_command] : commands_) {
+    if (command->parsed()) return run_command();
+  }
+  throw wrong_usage("a command is required");
+}
+
+}  // namespace rowtap::cli

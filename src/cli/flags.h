@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+// CLI11 is slow to compile, so flags.cc alone includes it.
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace rowtap::cli {
+
+// The flags of one command. Each target must outlive Program::run, and keeps its value if the flag is not given.
+class Flags {
+ public:
+  explicit Flags(CLI::App& command) noexcept : command_(&command) {}
+
+  void text(const std::string& names, std::string& target, const std::string& value_name, const std::string& help);
+  // The environment variable, if one is named, stands in for the flag.
+  void required_text(const std::string& names, std::string& target, const std::string& value_name,
+                     const std::string& help, const std::string& variable = {});
+  void choice(const std::string& names, std::string& target, const std::vector<std::string>& choices,
+              const std::string& help);
+  void number(const std::string& names, std::uint32_t& target, const std::string& help);
+  // A flag that may be repeated.
+  void list(const std::string& names, std::vector<std::string>& target, const std::string& value_name,
+            const std::string& help);
+  void toggle(const std::string& names, bool& target, const std::string& help);
+  // One or more arguments without a flag.
+  void arguments(const std::string& name, std::vector<std::string>& target, const std::string& help);
+
+ private:
+  CLI::App* command_;
+};
+
+class Program {
+ public:
+  Program();
+  ~Program();
+
+  // `run` returns the exit status, or throws. `examples` are lines that open the command's help.
+  Flags add_command(const std::string& name, const std::string& summary, const std::vector<std::string>& examples,
+                    std::function<int()> run);
+
+  // Wrong usage throws ErrorKind::kUsage.
+  int run(int argc, char** argv);
+
+ private:
+  std::unique_ptr<CLI::App> app_;
+  std::vector<std::pair<CLI::App*, std::function<int()>>> commands_;
+};
+
+}  // namespace rowtap::cli

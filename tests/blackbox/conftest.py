@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from servers import FLAVORS, Server
+from servers import FLAVORS, NotInstalled, Server, program
 
 BUILD = Path(os.environ.get("ROWTAP_BUILD", Path(__file__).parents[2] / "build" / "debug")).resolve()
 
@@ -61,6 +61,10 @@ def full(request: pytest.FixtureRequest) -> bool:
 @pytest.fixture(scope="session", params=FLAVORS)
 def flavor(request: pytest.FixtureRequest) -> str:
     """Each server in turn; `@pytest.mark.flavors(...)` narrows the choice."""
+    try:
+        program(request.param, "mysqld")
+    except NotInstalled as reason:
+        pytest.skip(str(reason))
     return request.param
 
 

@@ -1,0 +1,120 @@
+"""The files in cases/, played on each server and read back live and from files. check.py does the comparing."""
+
+from dataclasses import dataclass
+
+import pytest
+from case_file import CASES, load_case, play
+from check import check_output, commands, transaction_names
+from servers import FLAVORS, Server
+
+MYSQL = [flavor for flavor in FLAVORS if flavor != "mariadb"]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Another way to log the same cases. Without --full it runs `short_cases` on `short_flavors`."""
+
+    name: str
+    options: list[str]
+    flavors: list[str]
+    short_flavors: list[str]
+    short_cases: tuple[str, ...]  # prefixes
+    gtid: bool = True
+
+
+VARIANTS = [
+    Variant(
+        "full-metadata",
+        ["--binlog-row-metadata=FULL"],
+        flavors=["mysql-8.0", "mysql-8.4", "mysql-9", "mariadb"],
+        short_flavors=["mysql-8.4", "mariadb"],
+        short_cases=("basic", "charset", "ddl", "image", "value"),
+    ),
+    Variant(
+        "no-gtid",
+        [],
+        flavors=MYSQL,
+        short_flavors=["mysql-5.7", "mysql-8.4"],
+        short_cases=("basic", "tx"),
+        gtid=False,
+    ),
+    Variant(
+        "compressed-events",
+        ["--log-bin-compress=ON", "--log-bin-compress-min-len=10"],
+        flavors=["mariadb"],
+        short_flavors=["mariadb"],
+        short_cases=("basic", "ddl-create", "tx", "value-blob"),
+    ),
+    Variant(
+        "no-checksum",
+        ["--binlog-checksum=NONE"],
+        flavors=FLAVORS,
+        short_flavors=["mysql-8.0", "mariadb"],
+        short_cases=("basic", "tx"),
+    ),
+]
+PORTABLE_SHORT_CASES = ("charset", "json", "value-blob", "value-char", "value-escapes")
+
+
+def cases_for(flavor):
+    return [path for path in CASES if flavor in load_case(path, flavor).servers]
+
+
+def pytest_generate_tests(metafunc):
+    full = metafunc.config.getoption("full")
+    if metafunc.function is test_case:
+        rows = [(flavor, path) for flavor in FLAVORS for path in cases_for(flavor)]
+        metafunc.parametrize(
+            ("flavor", "path"), rows, indirect=["flavor"], ids=[f"{flavor}-{path.stem}" for flavor, path in rows]
+        )
+    if metafunc.function is test_variant:
+        rows = [
+            (flavor, variant, path)
+            for variant in VARIANTS
+            for flavor in (variant.flavors if full else variant.short_flavors)
+            for path in cases_for(flavor)
+            if full or path.stem.startswith(variant.short_cases)
+        ]
+        ids = [f"{flavor}-{variant.name}-{path.stem}" for flavor, variant, path in rows]
+        metafunc.parametrize(("flavor", "variant", "path"), rows, indirect=["flavor"], ids=ids)
+
+
+@pytest.fixture(scope="module")
+def case_server():
+    """Keeps the last server asked for. Cases drop every database, so they can't use the shared one."""
+    running = {}
+
+    def get(flavor, options=(), gtid=True):
+        key = flavor, tuple(options), gtid
+        if key not in running:
+            stop()
+            running[key] = Server(flavor, *options, gtid=gtid)
+        return running[key]
+
+    def stop():
+        while running:
+            running.popitem()[1].__exit__()
+
+    yield get
+    stop()
+
+
+def play_and_check(rowtap, server, path, monkeypatch, portable_too=False):
+    case = load_case(path, server.flavor)
+    first, end, states = play(server, case)
+    names = transaction_names(server, server.binlogs(first, end))
+    ways = commands(rowtap, server, first, end)
+    check_output(ways["decode"], case, states, names)
+    check_output(ways["tail"], case, states, names)
+    if portable_too:
+        monkeypatch.setenv("ROWTAP_NO_SIMD", "1")
+        check_output(ways["decode"], case, states, names)
+
+
+def test_case(rowtap, flavor, path, case_server, full, monkeypatch):
+    portable_too = full or path.stem.startswith(PORTABLE_SHORT_CASES)
+    play_and_check(rowtap, case_server(flavor), path, monkeypatch, portable_too)
+
+
+def test_variant(rowtap, flavor, variant, path, case_server, monkeypatch):
+    play_and_check(rowtap, case_server(flavor, variant.options, variant.gtid), path, monkeypatch)

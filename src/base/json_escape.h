@@ -12,4 +12,7 @@ constexpr std::size_t json_escaped_room(std::size_t size) noexcept { return size
 // \" \\ \b \f \n \r \t, and \u00xx for other codes below 0x20. Bytes behind the end, inside the room, are clobbered.
 char* write_json_escaped(char* out, std::string_view text) noexcept;
 
+// What runs without AVX2.
+char* write_json_escaped_portable(char* out, std::string_view text) noexcept;
+
 }  // namespace rowtap

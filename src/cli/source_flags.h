@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "cli/flags.h"
+#include "rowtap/server_address.h"
+
+namespace rowtap::cli {
+
+// The flags that name a server and its password: --source, --defaults-file and --ask-password.
+class SourceFlags {
+ public:
+  // Where a source is `required`, ROWTAP_SOURCE stands in for --source.
+  void add_to(Flags& command, bool required);
+
+  [[nodiscard]] bool given() const;
+  // May prompt, so call it once, and before the command sets its own signal handlers. Throws ErrorKind::kUsage or kIo.
+  [[nodiscard]] ServerAddress address() const;
+
+ private:
+  [[nodiscard]] std::string url() const;
+
+  std::string url_;
+  std::string option_file_;
+  bool ask_password_ = false;
+  bool required_ = false;
+};
+
+}  // namespace rowtap::cli

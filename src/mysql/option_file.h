@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rowtap {
+
+struct FileOption {
+  std::string name;  // In option_spelling(), without `loose-`.
+  std::optional<std::string> value;
+  std::string place;  // `file:line`
+};
+
+// The options in the [client] and [rowtap] groups of a my.cnf and the files it includes, in their order.
+// Throws ErrorKind::kUsage or kIo; no message shows the file's text.
+std::vector<FileOption> read_option_file(const std::string& path);
+
+}  // namespace rowtap

@@ -1,0 +1,68 @@
+#include "mysql/server_state.h"
+
+#include <charconv>
+
+#include "base/fail.h"
+#include "mysql/failure.h"
+
+namespace rowtap {
+namespace {
+
+[[noreturn]] void fail_answer(const Connection& connection, std::string_view sql) {
+  fail(ErrorKind::kServer, "{}: the answer to `{}` is not a MySQL server's; connect to the server itself, not a proxy",
+       connection.endpoint().to_string(), sql);
+}
+
+template <typename Number>
+Number number_in(const std::optional<std::string>& cell, const Connection& connection, std::string_view sql) {
+  Number value = 0;
+  if (!cell || std::from_chars(cell->data(), cell->data() + cell->size(), value).ec != std::errc{}) {
+    fail_answer(connection, sql);
+  }
+  return value;
+}
+
+std::vector<BinlogFile> query_files(Connection& connection, std::string_view sql) {
+  std::vector<BinlogFile> files;
+  for (const Connection::Row& row : connection.query(sql)) {
+    if (row.size() < 2) fail_answer(connection, sql);
+    files.push_back({row[0].value_or(""), number_in<std::uint64_t>(row[1], connection, sql)});
+  }
+  if (files.empty()) fail_without_binlog(connection.endpoint());
+  return files;
+}
+
+}  // namespace
+
+ServerSettings read_settings(Connection& connection) {
+  const ServerVersion version = connection.version();
+  const std::string_view identity = version.is_mariadb()           ? "'', 'ON'"
+                                    : version.is_mysql_from(50609) ? "@@server_uuid, @@global.gtid_mode"
+                                                                   : "'', 'OFF'";
+  const std::string sql = fmt::format(
+      "SELECT @@global.server_id, {}, @@log_bin, @@global.binlog_format, @@log_{}_updates, @@lower_case_table_names",
+      identity, version.is_mysql_from(80026) ? "replica" : "slave");
+  const std::vector<Connection::Row> rows = connection.query(sql);
+  if (rows.size() != 1 || rows[0].size() != 7) fail_answer(connection, sql);
+  const Connection::Row& row = rows[0];
+  return {.server_id = number_in<std::uint32_t>(row[0], connection, sql),
+          .server_uuid = row[1].value_or(""),
+          .log_bin = row[3] == "1",
+          .binlog_format = row[4].value_or(""),
+          .gtids = row[2] == "ON",
+          .logs_replica_updates = row[5] == "1",
+          .lower_case_table_names = row[6] != "0"};
+}
+
+void require_binlog(const Connection& connection, const ServerSettings& settings) {
+  if (!settings.log_bin) fail_without_binlog(connection.endpoint());
+}
+
+std::vector<BinlogFile> list_binlogs(Connection& connection) { return query_files(connection, "SHOW BINARY LOGS"); }
+
+BinlogFile read_head(Connection& connection) {
+  const bool renamed = connection.version().is_mysql_from(80200);
+  return query_files(connection, renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS").front();
+}
+
+}  // namespace rowtap

@@ -9,7 +9,7 @@
 namespace rowtap {
 namespace {
 
-constexpr ByteRange kEucKana = {0xa1, 0xdf};
+constexpr ByteRange kEucKana = {0xa0, 0xdf};  // MySQL stores 8E A0, though it is no character.
 constexpr ByteRange kEucByte = {0xa1, 0xfe};
 constexpr ByteRange kGbByte = {0x81, 0xfe};
 constexpr ByteRange kGbDigit = {'0', '9'};

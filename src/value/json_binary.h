@@ -6,8 +6,13 @@
 
 namespace rowtap {
 
+// Arrays and objects may be nested this deep. The servers stop at 100.
+inline constexpr unsigned kMaxJsonDepth = 256;
+inline constexpr unsigned kMaxJsonGrowth = 13;
+
 // Appends the text of a document in MySQL's binary JSON format, as that server's SELECT prints it. The text is valid
-// UTF-8. Throws ErrorKind::kCorrupt.
+// JSON in valid UTF-8, also where 5.7's is not: control codes are always escaped, and ill-formed bytes become '?'.
+// It is at most kMaxJsonGrowth times the size of a document that is not empty. Throws ErrorKind::kCorrupt.
 void append_json_text(Buffer& out, Bytes document, ServerVersion server);
 
 // The same for `document` after the edits of a partial update. `edits` is the cell without its length prefix.

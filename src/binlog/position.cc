@@ -1,0 +1,31 @@
+#include "binlog/position.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace rowtap {
+
+std::optional<LogName> LogName::parse(std::string_view name) {
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return std::nullopt;
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(name.data() + dot + 1, name.data() + name.size(), number);
+  if (error != std::errc() || end != name.data() + name.size()) return std::nullopt;
+  return LogName{std::string(name.substr(0, dot)), number};
+}
+
+std::string LogName::to_string() const { return fmt::format("{}.{:06}", stem, number); }
+
+std::strong_ordering compare_log_names(std::string_view left, std::string_view right) {
+  // The stem comes second, since it changes with the host's name while the index goes on.
+  const auto key = [](std::string_view name) {
+    const auto parsed = LogName::parse(name);
+    return std::pair(parsed ? parsed->number : 0, name);
+  };
+  return key(left) <=> key(right);
+}
+
+std::string Position::to_string() const { return fmt::format("{}:{}", file, offset); }
+
+}  // namespace rowtap

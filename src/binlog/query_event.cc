@@ -1,0 +1,144 @@
+#include "binlog/query_event.h"
+
+#include "base/byte_reader.h"
+#include "base/fail.h"
+#include "base/unpacker.h"
+
+namespace rowtap {
+namespace {
+
+enum StatusCode : std::uint8_t {
+  kFlags = 0,
+  kSqlMode = 1,
+  kOldCatalog = 2,
+  kAutoIncrement = 3,
+  kCharsets = 4,
+  kTimeZone = 5,
+  kCatalog = 6,
+  kTimeLocale = 7,
+  kDatabaseCollation = 8,
+  kUpdatedTables = 9,
+  kSourceBytesWritten = 10,
+  kInvoker = 11,
+  kUpdatedDatabases = 12,
+  kMicroseconds = 13,
+  kExplicitDefaults = 16,
+  kDdlXid = 17,
+  kUtf8mb4Collation = 18,
+  kRequirePrimaryKey = 19,
+  kTableEncryption = 20,
+  kMariaDbMicroseconds = 128,
+  kMariaDbXid = 129,
+};
+
+void skip_database_names(ByteReader& reader) {
+  constexpr unsigned kTooManyToList = 254;
+  unsigned count = reader.u8();
+  if (count == kTooManyToList) return;
+  while (count > 0) count -= reader.u8() == 0 ? 1 : 0;
+}
+
+// False for an unknown code, whose length is unknown too. Servers write new variables behind the old ones.
+bool skip_status_variable(std::uint8_t code, ByteReader& reader) {
+  switch (code) {
+    case kRequirePrimaryKey:
+    case kTableEncryption:
+      reader.skip(1);
+      return true;
+    case kTimeLocale:
+    case kDatabaseCollation:
+    case kUtf8mb4Collation:
+      reader.skip(2);
+      return true;
+    case kMicroseconds:
+    case kMariaDbMicroseconds:
+      reader.skip(3);
+      return true;
+    case kAutoIncrement:
+    case kSourceBytesWritten:
+      reader.skip(4);
+      return true;
+    case kUpdatedTables:
+    case kDdlXid:
+    case kMariaDbXid:
+      reader.skip(8);
+      return true;
+    case kOldCatalog:
+      reader.skip(reader.u8() + 1U);
+      return true;
+    case kInvoker:
+      reader.skip(reader.u8());
+      [[fallthrough]];
+    case kTimeZone:
+    case kCatalog:
+      reader.skip(reader.u8());
+      return true;
+    case kUpdatedDatabases:
+      skip_database_names(reader);
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace
+
+QueryEvent parse_query(const Event& event, const Format& format, Buffer& scratch) {
+  ByteReader reader(event.body);
+  ByteReader post_header(reader.take(format.post_header_size(event.type)));
+  QueryEvent query{.thread_id = post_header.u32()};
+  post_header.skip(4);  // How long it ran.
+  const std::size_t database_size = post_header.u8();
+  query.error_code = post_header.u16();
+  query.status_variables = reader.take(post_header.u16());
+  query.database = reader.text(database_size);
+  reader.skip(1);
+  query.sql =
+      as_text(event.type == EventType::kQueryCompressed ? unpack_mariadb_tail(reader.rest(), scratch) : reader.rest());
+  return query;
+}
+
+QuerySettings parse_query_settings(Bytes status_variables, ServerVersion server) {
+  constexpr std::uint32_t kMariaDbExplicitDefaults = 1U << 24;
+  QuerySettings settings;
+  ByteReader reader(status_variables);
+  while (!reader.at_end()) {
+    const std::uint8_t code = reader.u8();
+    if (code == kFlags) {
+      const bool explicit_defaults = (reader.u32() & kMariaDbExplicitDefaults) != 0;
+      if (server.is_mariadb_from(101001)) settings.explicit_defaults_for_timestamp = explicit_defaults;
+    } else if (code == kSqlMode) {
+      settings.sql_mode = reader.u64();
+    } else if (code == kCharsets) {
+      settings.client_collation = reader.u16();
+      settings.connection_collation = reader.u16();
+      settings.server_collation = reader.u16();
+    } else if (code == kExplicitDefaults) {
+      settings.explicit_defaults_for_timestamp = reader.u8() != 0;
+    } else if (!skip_status_variable(code, reader)) {
+      break;
+    }
+  }
+  return settings;
+}
+
+std::string_view parse_rows_query(const Event& event) {
+  ByteReader reader(event.body);
+  // MySQL's length byte overflows; the event's size is what counts.
+  if (event.type == EventType::kRowsQuery) reader.skip(1);
+  return as_text(reader.rest());
+}
+
+// One byte with the high bit set and the length's width in its low three, the big-endian length, then zlib.
+Bytes unpack_mariadb_tail(Bytes packed, Buffer& scratch) {
+  ByteReader reader(packed);
+  const unsigned header = reader.u8();
+  if ((header & 0xf0) != 0x80) fail(ErrorKind::kCorrupt, "the compressed event names an unknown algorithm");
+  const std::uint64_t size = reader.uint_be(header & 7);
+  if (size > kMaxEventBytes) fail(ErrorKind::kCorrupt, "the compressed event claims to hold {} bytes", size);
+  scratch.clear();
+  append_unpacked(scratch, Packing::kZlib, reader.rest(), size);
+  return scratch.bytes();
+}
+
+}  // namespace rowtap

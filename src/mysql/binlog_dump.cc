@@ -132,7 +132,7 @@ BinlogDump::Status BinlogDump::end_of_events() {
   const Bytes message = packets_.message();
   if (message.size() >= 3 && message[0] == kErrorMarker) {
     const Failure failure = read_error(message);
-    if (failure.is_missing_privilege()) connection_.fail_without("REPLICATION SLAVE", failure);
+    if (failure.is_missing_privilege()) connection_.fail_without("REPLICATION SLAVE");
     fail_request(connection_.endpoint(), failure);
   }
   if (message.empty() || message[0] != kEndMarker || message.size() >= 9) fail_broken("a packet is not an event");
@@ -184,8 +184,9 @@ std::size_t BinlogDump::read_some(std::span<char> into) {
   const int error = SSL_get_error(tls_, result);
   if (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE) return 0;
   if (error == SSL_ERROR_SYSCALL && errno != 0) fail_broken(std::strerror(errno));
-  const char* reason = ERR_reason_error_string(ERR_get_error());
-  fail_broken(reason == nullptr ? kClosed : reason);
+  const unsigned long cause = ERR_get_error();
+  const char* reason = ERR_reason_error_string(cause);
+  fail_broken(reason == nullptr || ERR_GET_REASON(cause) == SSL_R_UNEXPECTED_EOF_WHILE_READING ? kClosed : reason);
 }
 
 void BinlogDump::fail_broken(std::string_view reason) const {

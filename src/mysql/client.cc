@@ -5,6 +5,8 @@
 #include <mysql.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/x509.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -40,6 +42,13 @@ void keep_alive(int socket) {
   set_socket_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, 60);
   set_socket_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, 10);
   set_socket_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+}
+
+bool is_verification_result(std::string_view text) {
+  for (long result = X509_V_OK + 1; result <= X509_V_ERR_EC_KEY_EXPLICIT_PARAMS; ++result) {
+    if (text.ends_with(X509_verify_cert_error_string(result))) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -100,6 +109,8 @@ bool Client::log_in(const ServerAddress& address, const Endpoint& endpoint, cons
                     Clock::time_point deadline) {
   configure(address, endpoint, mode);
   login_deadline_ = deadline;
+  checks_certificate_ = mode >= SslMode::kVerifyCa;
+  ERR_clear_error();
   const Call call(*this);
   // A null password would make libmariadb look in the environment.
   const bool done =
@@ -147,6 +158,11 @@ Failure Client::failure() const {
   stop_.throw_if_raised();
   if (timed_out_) return Failure::silence(timeout_);
   if (connect_error_ != 0) return {CR_CONNECTION_ERROR, std::strerror(connect_error_)};
+  // However a handshake fails, libmariadb blames the server's certificate, even one that it was not asked to check.
+  if (!checks_certificate_ && is_verification_result(mysql_error(handle_))) {
+    const char* reason = ERR_reason_error_string(ERR_peek_error());
+    return {CR_SSL_CONNECTION_ERROR, reason != nullptr ? reason : "the server closed it"};
+  }
   return Failure::from_client(mysql_errno(handle_), mysql_error(handle_));
 }
 

@@ -58,6 +58,7 @@ class Client {
   std::chrono::milliseconds timeout_;
   const StopSignal& stop_;
   std::optional<Clock::time_point> login_deadline_;
+  bool checks_certificate_ = false;
   bool timed_out_ = false;
   int connect_error_ = 0;
   bool greeted_ = false;

@@ -129,11 +129,7 @@ std::optional<Failure> Connection::try_query(std::string_view sql, const std::fu
 void Connection::for_each_row(std::string_view sql, const std::function<void(Cells)>& visit) {
   const std::optional<Failure> failure = try_query(sql, visit);
   if (!failure) return;
-  if (failure->is_missing_privilege()) {
-    const auto names = [&](std::string_view privilege) { return failure->text.find(privilege) != std::string::npos; };
-    if (names("REPLICATION CLIENT") || names("BINLOG MONITOR")) fail_without(monitor_privilege(), *failure);
-    fail_without(names("REPLICATION SLAVE") ? "REPLICATION SLAVE" : "SELECT", *failure);
-  }
+  if (failure->is_missing_privilege()) fail_without(privilege_for(sql));
   fail_request(endpoint_, *failure);
 }
 
@@ -167,9 +163,15 @@ std::string_view Connection::monitor_privilege() const noexcept {
   return version_.is_mariadb_from(100502) ? "BINLOG MONITOR" : "REPLICATION CLIENT";
 }
 
-void Connection::fail_without(std::string_view privilege, const Failure& failure) {
-  fail(ErrorKind::kAccess, "{}: the account lacks the {} privilege ({}); run {}", endpoint_.to_string(), privilege,
-       printable(failure.text), grant_statement(privilege));
+// The server's own message may be in any language, or missing.
+std::string_view Connection::privilege_for(std::string_view sql) const {
+  if (sql.starts_with("SHOW BINLOG EVENTS") && !version_.is_mariadb_from(100502)) return "REPLICATION SLAVE";
+  return sql.starts_with("SHOW BIN") || sql.ends_with(" STATUS") ? monitor_privilege() : "SELECT";
+}
+
+void Connection::fail_without(std::string_view privilege) {
+  fail(ErrorKind::kAccess, "{}: access denied: the account lacks the {} privilege; run {}", endpoint_.to_string(),
+       privilege, grant_statement(privilege));
 }
 
 }  // namespace rowtap

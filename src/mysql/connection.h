@@ -53,7 +53,8 @@ class Connection {
 
   void log_in(const ServerAddress& address);
   std::optional<Failure> try_query(std::string_view sql, const std::function<void(Cells)>& visit);
-  [[noreturn]] void fail_without(std::string_view privilege, const Failure& failure);
+  [[nodiscard]] std::string_view privilege_for(std::string_view sql) const;
+  [[noreturn]] void fail_without(std::string_view privilege);
 
   Endpoint endpoint_;
   std::chrono::milliseconds timeout_;

@@ -17,7 +17,11 @@ namespace {
 // Not on the wire, where codes have 16 bits.
 constexpr unsigned kSilence = 0x10000;
 
+// What MariaDB says of a binlog that its index lists but that is gone.
+constexpr unsigned kMariaDbFileNotFound = 29;
+
 // MySQL's own codes, which MariaDB's header lacks or gives to others.
+constexpr unsigned kMySqlMalformedGtids = 1773;
 constexpr unsigned kMySqlAccountLocked = 3118;
 constexpr unsigned kMySqlInsecureTransport = 3159;
 constexpr unsigned kMySqlSessionKilled = 3169;
@@ -160,25 +164,28 @@ std::string_view login_remedy(const ServerAddress& address, const Failure& failu
     fail(ErrorKind::kPosition, "{}: the server can't send its binlog by GTID: {}; start from a FILE:OFFSET or a time",
          place, reason);
   }
-  if (mentions(failure, {"could not find", "purged", "impossible position", "from position", "more gtids",
-                         "not in the master's binlog", "missing the gtid", "diverged", "malformed gtid"})) {
-    fail(ErrorKind::kPosition,
-         "{}: the server can't send its binlog from that position: {}; start from one that it has (SHOW BINARY LOGS), "
-         "such as --from earliest",
-         place, reason);
-  }
-  if (mentions(failure, {"my-net-write", "net-flush", "net-write", "send heartbeat", "failed to send", "shutdown"})) {
+  if (mentions(failure, {"my-net-write", "net-flush", "net-write", "send heartbeat", "failed to send"})) {
     fail_if_transient(place, Failure::broken(failure.text));
   }
-  fail(ErrorKind::kCorrupt,
-       "{}: the server can't read its binlog: {}; if the position is the start of an event, the file is damaged or "
-       "gone: check it with mysqlbinlog, and go on from the next file",
-       place, reason);
+  // Complaints about reading are in English on every server; those about GTIDs follow lc_messages, or are empty.
+  if (mentions(failure, {"the first event", "magic number", "i/o error", "corrupt", "error reading", "decrypt",
+                         "format-description"}) &&
+      !mentions(failure, {"could not find", "could not open", "impossible position", "purged"})) {
+    fail(ErrorKind::kCorrupt,
+         "{}: the server can't read its binlog: {}; if the position is the start of an event, the file is damaged: "
+         "check it with mysqlbinlog, and go on from the next file",
+         place, reason);
+  }
+  fail(ErrorKind::kPosition,
+       "{}: the server can't send its binlog from that position: {}; start from one that it has (SHOW BINARY LOGS), "
+       "such as --from earliest",
+       place, reason.empty() ? "it is purged, or unknown there" : reason);
 }
 
 }  // namespace
 
 Failure Failure::from_client(unsigned code, std::string_view text) {
+  if (code == CR_SERVER_LOST) return broken("the server closed it");  // Its own words end in a stale errno.
   // When TLS is asked for, libmariadb wraps an error that comes in place of the greeting in one of its own.
   constexpr std::string_view kWrapped = "cannot be verified: ";
   if (const std::size_t at = text.find(kWrapped); code == CR_CONNECTION_ERROR && at != std::string_view::npos) {
@@ -236,7 +243,10 @@ void fail_request(const Endpoint& endpoint, const Failure& failure) {
   const std::string place = endpoint.to_string();
   fail_if_transient(place, failure);
   if (failure.code == ER_NO_BINARY_LOGGING) fail_without_binlog(endpoint);
-  if (is_one_of(failure.code, {ER_MASTER_FATAL_ERROR_READING_BINLOG, ER_SLAVE_SAME_ID})) fail_dump(endpoint, failure);
+  if (is_one_of(failure.code, {ER_MASTER_FATAL_ERROR_READING_BINLOG, ER_SLAVE_SAME_ID, kMariaDbFileNotFound,
+                               kMySqlMalformedGtids, ER_INCORRECT_GTID_STATE})) {
+    fail_dump(endpoint, failure);
+  }
   if (failure.code == ER_MUST_CHANGE_PASSWORD) fail_login(endpoint, {}, failure);
   fail(ErrorKind::kServer, "{}: the server refused a request: {} (error {}); `rowtap check` shows what capture needs",
        place, reason_of(failure), failure.code);

@@ -61,8 +61,11 @@ void require_binlog(const Connection& connection, const ServerSettings& settings
 std::vector<BinlogFile> list_binlogs(Connection& connection) { return query_files(connection, "SHOW BINARY LOGS"); }
 
 BinlogFile read_head(Connection& connection) {
-  const bool renamed = connection.version().is_mysql_from(80200);
-  return query_files(connection, renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS").front();
+  return query_files(connection, head_statement(connection.version())).front();
+}
+
+std::string_view head_statement(ServerVersion version) noexcept {
+  return version.is_mysql_from(80200) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
 }
 
 }  // namespace rowtap

@@ -34,5 +34,7 @@ struct BinlogFile {
 std::vector<BinlogFile> list_binlogs(Connection& connection);
 // The file that is being written, and its size.
 BinlogFile read_head(Connection& connection);
+// The statement behind read_head.
+std::string_view head_statement(ServerVersion version) noexcept;
 
 }  // namespace rowtap

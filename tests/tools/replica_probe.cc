@@ -4,7 +4,7 @@
 //   replica_probe URL state             prints the settings, the head and the binlogs
 //   replica_probe URL dump|follow|count FILE:OFFSET|gtid=SET [SERVER_ID]
 //
-// `dump` and `follow` print each event's type, size and CRC32, and `idle` before they wait; `count` prints only the
+// `dump` and `follow` print each event's type, size and Adler-32, and `idle` before they wait; `count` prints only the
 // total size. A MySQL set is given in hex. SIGTERM raises the stop signal. An error prints its kind and its message.
 #include <fmt/core.h>
 #include <zlib.h>
@@ -71,7 +71,7 @@ void print_events(BinlogDump dump, bool quiet) {
     total += event.size();
     if (quiet) continue;
     fmt::print("{} {} {}\n", static_cast<int>(event[4]), event.size(),
-               crc32_z(0, reinterpret_cast<const Bytef*>(event.data()), event.size()));
+               adler32_z(1, reinterpret_cast<const Bytef*>(event.data()), event.size()));
   }
   fmt::print("end {}\n", total);
 }

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <compare>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "mysql/check/variables.h"
+#include "mysql/connection.h"
+#include "rowtap/check.h"
+
+namespace rowtap {
+
+struct ListedTable {
+  std::string database;
+  std::string name;
+
+  [[nodiscard]] std::string to_string() const { return database + '.' + name; }
+  [[nodiscard]] std::string quoted() const;
+
+  auto operator<=>(const ListedTable&) const = default;
+};
+
+// The tables that the filter wants and the account can see.
+std::set<ListedTable> list_tables(Connection& connection, const TableFilter& filter);
+
+// The first few, and how many more there are.
+std::string first_few(const std::vector<std::string>& names);
+
+Finding check_primary_keys(Connection& connection, const std::set<ListedTable>& tables);
+Finding check_foreign_keys(Connection& connection, const Variables& variables, const std::set<ListedTable>& tables);
+
+}  // namespace rowtap

@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "cli/check_command.h"
 #include "cli/flags.h"
 #include "rowtap/error.h"
 
@@ -21,6 +22,7 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   try {
     rowtap::cli::Program program;
+    rowtap::cli::add_check_command(program);
     return program.run(argc, argv);
   } catch (const rowtap::Error& error) {
     return report(error.what(), error.kind() == rowtap::ErrorKind::kUsage ? kWrongUsage : kFailed);

@@ -122,7 +122,8 @@ std::string_view login_remedy(const ServerAddress& address, const Failure& failu
       if (address.password.value_or("").empty()) {
         return "no password was given: use --ask-password, ROWTAP_PASSWORD, an option file or the URL";
       }
-      return "check the user and password, the host that the account allows, and whether it requires TLS";
+      return "check the user and password, the host that the account allows, and whether it requires TLS or an "
+             "ssl-cert";
     case ER_HOST_NOT_PRIVILEGED:
       return "create an account for this host";
     case ER_HOST_IS_BLOCKED:
@@ -225,6 +226,11 @@ bool Failure::is_missing_privilege() const noexcept {
 void fail_login(const Endpoint& endpoint, const ServerAddress& address, const Failure& failure) {
   const std::string place = endpoint.to_string();
   if (is_tls_refusal(failure)) fail_tls(place, address, failure);
+  // In TLS 1.3 a server turns down our certificate after the handshake, and its reset may overtake its alert.
+  if (!address.ssl_cert.empty() && is_one_of(failure.code, {CR_SERVER_LOST, CR_SSL_CONNECTION_ERROR})) {
+    fail(ErrorKind::kConnection,
+         "{}: the connection broke during the login; check the network, and that the server trusts ssl-cert", place);
+  }
   fail_if_transient(place, failure);
   if (failure.is_unreachable()) {
     fail(ErrorKind::kConnection, "{}: can't connect: {}; check that the server is running and listens there", place,

@@ -93,12 +93,16 @@ std::string first_few(const std::vector<std::string>& names) {
 Finding check_primary_keys(Connection& connection, const std::set<ListedTable>& tables) {
   const std::set<ListedTable> keyed = query_tables(
       connection, "SELECT table_schema, table_name FROM information_schema.statistics WHERE index_name = 'PRIMARY'");
+  // Their key has to hold the partitioning columns, which is for their owner to choose.
+  const std::set<ListedTable> partitioned = query_tables(
+      connection,
+      "SELECT table_schema, table_name FROM information_schema.tables WHERE create_options LIKE '%partitioned%'");
   Finding finding{Verdict::kWarning, "primary_keys"};
   std::vector<std::string> names;
   for (const ListedTable& table : tables) {
     if (keyed.contains(table)) continue;
     names.push_back(table.to_string());
-    if (names.size() > kNamesShown) continue;
+    if (names.size() > kNamesShown || partitioned.contains(table)) continue;
     unless_unreadable([&] { finding.statements.push_back(add_key_statement(connection, table)); });
   }
   if (names.empty()) return {Verdict::kOk, finding.topic, "no table lacks one"};

@@ -211,6 +211,7 @@ std::optional<std::int64_t> read_date(Scanner scanner, std::string_view text) {
   const std::string_view day = scanner.digits();
   const bool ends = scanner.done();
   if (day.empty() || !(ends || scanner.blanks() || (scanner.take("t") && scanner.at_digit()))) return {};
+  if (scanner.take(",")) return {};  // A list of MariaDB GTIDs.
   if (year.size() != 4 || day.size() > 2) {
     if (separator == "-" && (ends || !scanner.at_digit())) return {};  // A MariaDB GTID.
     refuse(text, "the date must be year, month, day, with four digits for the year");

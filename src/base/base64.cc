@@ -5,8 +5,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "base/avx2.h"
 #include "base/cpu.h"
-#include "base/wide_load.h"
 
 namespace rowtap {
 namespace {

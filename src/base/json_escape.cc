@@ -5,8 +5,9 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/avx2.h"
 #include "base/cpu.h"
-#include "base/wide_load.h"
+#include "base/word.h"
 
 namespace rowtap {
 namespace {
@@ -43,10 +44,7 @@ char* write_each(char* out, const char* from, std::size_t count) noexcept {
 
 // `word` holds the `count` bytes at `from`.
 inline char* write_word(char* out, std::uint64_t word, const char* from, std::size_t count) noexcept {
-  // Subtracting sets the high bit of a byte that is too small. Flipping bit 1 moves '"' next to the control codes.
-  const std::uint64_t too_small =
-      ((word ^ each_byte(0x02)) - each_byte(0x21)) | ((word ^ each_byte('\\')) - each_byte(0x01));
-  if ((too_small & ~word & each_byte(0x80)) != 0) return write_each(out, from, count);
+  if (needs_json_escape(word)) return write_each(out, from, count);
   std::memcpy(out, &word, sizeof word);
   return out + count;
 }
@@ -123,7 +121,7 @@ char* write_json_escaped_portable(char* out, std::string_view text) noexcept {
   const char* from = text.data();
   std::size_t rest = text.size();
   for (; rest >= 8; from += 8, rest -= 8) out = write_word(out, load<std::uint64_t>(from), from, 8);
-  return write_word(out, load_short(from, rest) | each_byte(' ') << (8 * rest), from, rest);
+  return write_word(out, load_short_spaced(from, rest), from, rest);
 }
 
 char* write_json_escaped(char* out, std::string_view text) noexcept {

@@ -5,13 +5,12 @@
 #include <bit>
 #include <cstdint>
 
+#include "base/avx2.h"
 #include "base/cpu.h"
-#include "base/wide_load.h"
+#include "base/word.h"
 
 namespace rowtap {
 namespace {
-
-constexpr std::uint64_t kHighBits = each_byte(0x80);
 
 // A validating automaton. A state is a bit offset: a byte's row holds the next state for each state, six bits each,
 // so a step is one load that doesn't depend on the state, and one shift.
@@ -113,6 +112,7 @@ constexpr PairTables kWrongPairs = [] {
 }
 
 [[gnu::target("avx2")]] bool is_utf8_avx2(std::string_view text) noexcept {
+  if (is_ascii(text)) return true;
   __m256i previous = _mm256_setzero_si256();
   __m256i faults = previous;
   std::size_t at = 0;
@@ -134,10 +134,10 @@ constexpr PairTables kWrongPairs = [] {
 }  // namespace
 
 bool is_ascii_portable(std::string_view text) noexcept {
-  if (text.size() < 8) return (load_short(text.data(), text.size()) & kHighBits) == 0;
+  if (text.size() < 8) return !has_non_ascii(load_short(text.data(), text.size()));
   auto seen = load<std::uint64_t>(text.data() + text.size() - 8);
   for (std::size_t at = 0; at + 8 < text.size(); at += 8) seen |= load<std::uint64_t>(text.data() + at);
-  return (seen & kHighBits) == 0;
+  return !has_non_ascii(seen);
 }
 
 bool is_ascii(std::string_view text) noexcept {

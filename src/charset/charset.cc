@@ -28,7 +28,7 @@ std::size_t Charset::char_bytes(std::string_view text) const noexcept {
 }
 
 Charset::Converted Charset::write_utf8(char* out, std::string_view text) const {
-  if (recipe_ != nullptr) return write_by_table(out, text);
+  if (recipe_ != nullptr) return table().write_utf8(out, text);
   if (!keeps_ascii()) return write_wide(out, text);
   if (!rowtap::is_utf8(text)) return {write_repaired_utf8(out, text), false};
   return {std::copy(text.begin(), text.end(), out), true};
@@ -62,19 +62,6 @@ Charset::Converted Charset::write_wide(char* out, std::string_view text) const n
     well_formed = well_formed && next.valid();
     out = write_utf8_char(out, next.valid() ? next.code : U'?');
     text.remove_prefix(next.bytes == 0 ? text.size() : next.bytes);
-  }
-  return {out, well_formed};
-}
-
-Charset::Converted Charset::write_by_table(char* out, std::string_view text) const {
-  const CodeTable& codes = table();
-  bool well_formed = true;
-  while (!text.empty()) {
-    const bool single = max_char_bytes_ == 1 || static_cast<std::uint8_t>(text.front()) < 0x80;
-    const std::size_t bytes = single ? 1 : recipe_->shape.code_bytes(text);
-    well_formed = well_formed && bytes != 0;
-    out = write_utf8_char(out, bytes != 0 ? codes.character({text.data(), bytes}) : U'?');
-    text.remove_prefix(std::max<std::size_t>(bytes, 1));
   }
   return {out, well_formed};
 }

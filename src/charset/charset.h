@@ -59,7 +59,6 @@ class Charset {
   struct WideChar;
   [[nodiscard]] WideChar first_wide_char(std::string_view text) const noexcept;
   Converted write_wide(char* out, std::string_view text) const noexcept;
-  Converted write_by_table(char* out, std::string_view text) const;
   [[nodiscard]] const CodeTable& table() const;
 
   std::string_view name_;

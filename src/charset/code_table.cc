@@ -3,8 +3,10 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/fail.h"
+#include "base/utf8.h"
 
 namespace rowtap {
 namespace {
@@ -119,12 +121,8 @@ std::size_t CodeShape::code_bytes(std::string_view text) const noexcept {
   return 0;
 }
 
-CodeTable::CodeTable(std::string_view charset_name, const TableRecipe& recipe) {
-  const auto set = [this](std::string_view code, char16_t character) {
-    const std::size_t slot = slot_of(code);
-    if (slot >= characters_.size()) characters_.resize(slot + 1, u'?');
-    characters_[slot] = character;
-  };
+CodeTable::CodeTable(std::string_view charset_name, const TableRecipe& recipe)
+    : shape_(recipe.shape), entries_(shape_.max_bytes == 1 ? 0x100 : kShortCodes) {
   if (recipe.iconv_name == nullptr) {
     for_each_tabled_code(recipe.shape, [&](std::string_view code) { set(code, byte_at(code, 0)); });
   } else {
@@ -139,11 +137,48 @@ CodeTable::CodeTable(std::string_view charset_name, const TableRecipe& recipe) {
   }
 }
 
-char32_t CodeTable::wide_character(std::string_view code) const noexcept {
+void CodeTable::set(std::string_view code, char16_t character) {
   const std::size_t slot = slot_of(code);
-  if (slot < kShortCodes + kGbBasicCodes) return characters_[slot];
+  if (slot >= entries_.size()) entries_.resize(slot + 1);
+  std::array<char, 4> utf8{};
+  const auto size = static_cast<std::uint8_t>(write_utf8_char(utf8.data(), character) - utf8.data());
+  entries_[slot] = {{utf8[0], utf8[1], utf8[2]}, size};
+}
+
+char* CodeTable::Entry::write(char* out) const noexcept {
+  const std::size_t kept = size;
+  std::memcpy(out, this, sizeof *this);
+  return out + kept;
+}
+
+Charset::Converted CodeTable::write_utf8(char* out, std::string_view text) const noexcept {
+  const Entry* const entries = entries_.data();
+  bool well_formed = true;
+  while (!text.empty()) {
+    const std::size_t first = byte_at(text, 0);
+    std::size_t bytes = 1;
+    if (entries[first].size != 0) {  // Always so in a single-byte set.
+      out = entries[first].write(out);
+    } else if (const Entry& pair = entries[first << 8 | byte_at(text, 1)]; pair.size != 0) {
+      out = pair.write(out);
+      bytes = 2;
+    } else if (const std::size_t long_bytes = shape_.code_bytes(text); long_bytes != 0) {
+      out = write_long_code(out, {text.data(), long_bytes});
+      bytes = long_bytes;
+    } else {
+      *out++ = '?';
+      well_formed = false;
+    }
+    text.remove_prefix(bytes);
+  }
+  return {out, well_formed};
+}
+
+char* CodeTable::write_long_code(char* out, std::string_view code) const noexcept {
+  const std::size_t slot = slot_of(code);
+  if (slot < kShortCodes + kGbBasicCodes) return entries_[slot].write(out);
   const std::size_t above_basic_plane = slot - kShortCodes - kGbFirstSupplementary;  // Wraps around in the gap.
-  return above_basic_plane < 0x100000 ? static_cast<char32_t>(0x10000 + above_basic_plane) : U'?';
+  return write_utf8_char(out, above_basic_plane < 0x100000 ? 0x10000 + above_basic_plane : U'?');
 }
 
 }  // namespace rowtap

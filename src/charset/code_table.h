@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "charset/charset.h"
+
 namespace rowtap {
 
 struct ByteRange {
@@ -51,15 +53,23 @@ class CodeTable {
   // Throws ErrorKind::kUnsupported if iconv lacks the encoding.
   CodeTable(std::string_view charset_name, const TableRecipe& recipe);
 
-  // `code` is well-formed. One without a character gives '?', as on the servers.
-  [[nodiscard]] char32_t character(std::string_view code) const noexcept {
-    return code.size() == 1 ? characters_[static_cast<std::uint8_t>(code[0])] : wide_character(code);
-  }
+  // As Charset::write_utf8.
+  Charset::Converted write_utf8(char* out, std::string_view text) const noexcept;
 
  private:
-  [[nodiscard]] char32_t wide_character(std::string_view code) const noexcept;
+  // A character of the basic plane in UTF-8. All four bytes are copied, and `size` of them kept.
+  struct Entry {
+    std::array<char, 3> utf8{};
+    std::uint8_t size = 0;  // Zero where there is no well-formed code.
 
-  std::vector<char16_t> characters_;
+    char* write(char* out) const noexcept;
+  };
+
+  void set(std::string_view code, char16_t character);
+  char* write_long_code(char* out, std::string_view code) const noexcept;
+
+  CodeShape shape_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace rowtap

@@ -27,12 +27,10 @@ class GroupReader {
   // `digits` is 1 to 9.
   std::uint32_t read(unsigned digits) {
     const unsigned bytes = kBytesForDigits[digits];
-    std::uint32_t bits = 0;
-    if (bytes == 4) {
-      bits = __builtin_bswap32(load<std::uint32_t>(next_));
-    } else {
-      for (unsigned i = 0; i < bytes; ++i) bits |= std::to_integer<std::uint32_t>(next_[i]) << (24 - 8 * i);
-    }
+    const auto byte = [this](unsigned at) { return std::to_integer<std::uint32_t>(next_[at]); };
+    // A short group repeats its last byte here, in bits that are shifted out below.
+    const std::uint32_t bits = bytes == 4 ? __builtin_bswap32(load<std::uint32_t>(next_))
+                                          : byte(0) << 24 | byte(bytes / 2) << 16 | byte(bytes - 1) << 8;
     const std::uint32_t group = (bits ^ negation_ ^ sign_bit_) >> (32 - 8 * bytes);
     if (group >= kPowersOfTen[digits]) [[unlikely]] {
       fail(ErrorKind::kCorrupt, "a DECIMAL value has a group of digits that is out of range");
@@ -71,8 +69,9 @@ char* write_nine(char* out, std::uint32_t group) noexcept {
 
 char* write_unpadded(char* out, std::uint32_t group) noexcept {
   if (group >= 100'000'000) return write_nine(out, group);
-  const std::uint64_t digits = eight_digits(group);
-  return write_last(out, digits, 8 - std::countr_zero(digits | std::uint64_t{1} << 56) / 8);
+  // Counted apart from the conversion, so that what is written next needn't wait for it. 1233 / 4096 is log10(2).
+  const unsigned about = std::bit_width(group | 1) * 1233 >> 12;
+  return write_last(out, eight_digits(group), about + ((group | 1) >= kPowersOfTen[about] ? 1 : 0));
 }
 
 }  // namespace
@@ -89,7 +88,7 @@ DecimalLayout::DecimalLayout(unsigned precision, unsigned scale) {
       kBytesForDigits[leading_digits_] + 4 * (integer_groups_ + fraction_groups_) + kBytesForDigits[trailing_digits_];
 }
 
-char* DecimalLayout::write_text(char* out, Bytes cell) const {
+[[gnu::flatten]] char* DecimalLayout::write_text(char* out, Bytes cell) const {
   if (cell.size() < size_ || cell.empty()) [[unlikely]] {
     fail(ErrorKind::kCorrupt, "a DECIMAL value has {} bytes where its type needs {}", cell.size(), size_);
   }

@@ -1,11 +1,12 @@
 #include "value/json_printer.h"
 
-#include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <string>
 
 #include "base/json_escape.h"
 #include "base/utf8.h"
+#include "base/word.h"
 #include "value/json_scalar.h"
 
 namespace rowtap {
@@ -31,33 +32,57 @@ void append_literal(Buffer& out, std::uint8_t literal) {
   }
 }
 
-// In pieces, so that a huge string doesn't reserve six times its size.
-void append_quoted(Buffer& out, std::string_view text) {
-  constexpr std::size_t kPieceBytes = 1 << 16;
+// Copies a string of at most 16 bytes, if it is ASCII that needs no escape. Most keys and many values are.
+bool append_if_short_and_plain(Buffer& out, std::string_view text) {
+  const std::size_t size = text.size();
+  if (size > 16) return false;
+  const std::size_t tail_start = size < 8 ? 0 : size - 8;
+  const auto head = size < 8 ? load_short_spaced(text.data(), size) : load<std::uint64_t>(text.data());
+  const auto tail = size < 8 ? head : load<std::uint64_t>(text.data() + tail_start);
+  if (has_non_ascii(head | tail) || needs_json_escape(head) || needs_json_escape(tail)) return false;
+  char* const start = out.reserve(18);
+  start[0] = '"';
+  std::memcpy(start + 1, &head, 8);
+  std::memcpy(start + 1 + tail_start, &tail, 8);
+  start[size + 1] = '"';
+  out.commit(start + size + 2);
+  return true;
+}
+
+[[gnu::noinline]] void append_any_string(Buffer& out, std::string_view text) {
+  std::string repaired;
+  if (!is_utf8(text)) {
+    repaired.resize(text.size());
+    text = {repaired.data(), write_repaired_utf8(repaired.data(), text)};
+  }
   out.push_back('"');
   while (!text.empty()) {
-    const std::string_view piece = text.substr(0, kPieceBytes);
+    const std::string_view piece =
+        text.substr(0, 1 << 16);  // So that a huge string doesn't reserve six times its size.
     out.commit(write_json_escaped(out.reserve(json_escaped_room(piece.size())), piece));
     text.remove_prefix(piece.size());
   }
   out.push_back('"');
 }
 
-[[gnu::cold]] void append_repaired(Buffer& out, std::string_view text) {
-  std::string repaired(text.size(), '\0');
-  append_quoted(out, {repaired.data(), write_repaired_utf8(repaired.data(), text)});
-}
-
 }  // namespace
 
-void JsonPrinter::print(JsonValue value) {
-  if (!value.is_container()) return print_scalar(value);
+void JsonPrinter::print(const JsonValue& value) {
+  if (value.is_container()) {
+    print_stored_container(value);
+  } else {
+    print_scalar(value);
+  }
+}
+
+// Flattened, so that a scalar member costs no call.
+[[gnu::flatten, gnu::noinline]] void JsonPrinter::print_stored_container(const JsonValue& value) {
   with_json_container(value, budget_, [&](const auto& members) {
-    print_container(value.is_object(), members, [this](JsonValue member) { print(member); });
+    print_container(value.is_object(), members, [this](const JsonValue& member) { print(member); });
   });
 }
 
-void JsonPrinter::print_scalar(JsonValue value) {
+void JsonPrinter::print_scalar(const JsonValue& value) {
   ByteReader reader(value.bytes);
   switch (value.type) {
     case JsonType::kLiteral:
@@ -87,14 +112,10 @@ void JsonPrinter::print_scalar(JsonValue value) {
 
 void JsonPrinter::print_string(std::string_view text) {
   budget_.spend(text.size());
-  if (is_utf8(text)) [[likely]] {
-    append_quoted(out_, text);
-  } else {
-    append_repaired(out_, text);
-  }
+  if (!append_if_short_and_plain(out_, text)) append_any_string(out_, text);
 }
 
-void JsonPrinter::print_opaque(ByteReader reader) {
+[[gnu::noinline]] void JsonPrinter::print_opaque(ByteReader reader) {
   constexpr std::uint8_t kVarString = 253;
   const std::uint8_t sql_type = reader.u8();
   const Bytes bytes = read_json_counted(reader);

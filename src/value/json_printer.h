@@ -17,7 +17,7 @@ class JsonPrinter {
   JsonPrinter(Buffer& out, JsonBudget budget, ServerVersion server) noexcept
       : out_(out), budget_(budget), server_(server) {}
 
-  void print(JsonValue value);
+  void print(const JsonValue& value);
 
   // Prints an array or object whose `members` have count(), key(index) and value(index). `print_value` takes the last.
   template <typename Members, typename PrintValue>
@@ -39,7 +39,8 @@ class JsonPrinter {
   }
 
  private:
-  void print_scalar(JsonValue value);
+  void print_stored_container(const JsonValue& value);
+  void print_scalar(const JsonValue& value);
   void print_string(std::string_view text);
   void print_opaque(ByteReader reader);
 

@@ -79,7 +79,7 @@ inline Bytes read_json_counted(ByteReader& reader) {
 template <typename Offset>
 class JsonContainer {
  public:
-  JsonContainer(JsonValue value, JsonBudget& budget) {
+  JsonContainer(const JsonValue& value, JsonBudget& budget) {
     ByteReader reader(value.bytes);
     count_ = reader.read<Offset>();
     const std::size_t size = reader.read<Offset>();
@@ -129,7 +129,7 @@ class JsonContainer {
 
 // Calls `use` with the JsonContainer that `value` is.
 template <typename Use>
-void with_json_container(JsonValue value, JsonBudget& budget, Use use) {
+void with_json_container(const JsonValue& value, JsonBudget& budget, Use use) {
   if (value.type == JsonType::kSmallObject || value.type == JsonType::kSmallArray) {
     use(JsonContainer<std::uint16_t>(value, budget));
   } else {

@@ -54,14 +54,15 @@ def collations(query, flavor):
 
 def codes(*choices):
     """A derived table whose column `x` has each string with one byte from each of `choices`."""
-    tables = ", ".join(f"(SELECT b FROM bytes WHERE n IN ({', '.join(map(str, choice))})) t{i}"
-                       for i, choice in enumerate(choices))
+    tables = ", ".join(
+        f"(SELECT b FROM bytes WHERE n IN ({', '.join(map(str, choice))})) t{i}" for i, choice in enumerate(choices)
+    )
     return f"(SELECT CONCAT({', '.join(f't{i}.b' for i in range(len(choices)))}) x FROM {tables}) codes"
 
 
 def fetch_words(query, words, source):
     """Rows of words as one string, which is many times faster than row by row."""
-    (text,), = query(f"SELECT GROUP_CONCAT(CONCAT_WS(' ', {words})) FROM {source}")
+    ((text,),) = query(f"SELECT GROUP_CONCAT(CONCAT_WS(' ', {words})) FROM {source}")
     return [row.split(" ") for row in text.split(",")]
 
 
@@ -89,23 +90,37 @@ def test_every_set_and_collation_is_known(ask, longest_character, collations):
     questions = [(f"set {charset.upper()}", charset) for charset in longest_character]
     for name, number, charset in collations:
         questions += [(f"collation {name}", charset), (f"id {number}", charset)]
-    expected = {question: f"{'utf8mb3' if charset == 'utf8' else charset} {longest_character[charset]}"
-                for question, charset in questions}
+    expected = {
+        question: f"{'utf8mb3' if charset == 'utf8' else charset} {longest_character[charset]}"
+        for question, charset in questions
+    }
     assert dict(zip(expected, ask(list(expected)))) == expected
 
 
 def test_single_bytes_convert_as_on_the_server_in_every_collation(query, ask, collations):
-    wrong = [line for name, _, charset in collations if charset not in {*UNICODE, "binary"}
-             for line in wrong_codes(query, ask, charset, codes(ALL), name)]
+    wrong = [
+        line
+        for name, _, charset in collations
+        if charset not in {*UNICODE, "binary"}
+        for line in wrong_codes(query, ask, charset, codes(ALL), name)
+    ]
     assert wrong[:20] == []
 
 
 def test_multibyte_codes_convert_as_on_the_server(query, ask, longest_character, full):
     gb_leads = GB_BYTES if full else [0x81, 0x82, 0x83, 0x84, 0x8F, 0x90, 0x95, 0xE3, 0xFE]
-    by_length = {2: [codes(HIGH, ALL)], 3: [codes(HIGH, ALL), codes([0x8F], HIGH, HIGH)],
-                 4: [codes(HIGH, ALL), *(codes([lead], DIGITS, GB_BYTES, DIGITS) for lead in gb_leads)]}
-    wrong = [line for charset, length in longest_character.items() if charset not in UNICODE
-             for source in by_length.get(length, []) for line in wrong_codes(query, ask, charset, source)]
+    by_length = {
+        2: [codes(HIGH, ALL)],
+        3: [codes(HIGH, ALL), codes([0x8F], HIGH, HIGH)],
+        4: [codes(HIGH, ALL), *(codes([lead], DIGITS, GB_BYTES, DIGITS) for lead in gb_leads)],
+    }
+    wrong = [
+        line
+        for charset, length in longest_character.items()
+        if charset not in UNICODE
+        for source in by_length.get(length, [])
+        for line in wrong_codes(query, ask, charset, source)
+    ]
     assert wrong[:20] == []
 
 
@@ -117,18 +132,26 @@ def test_unicode_forms_convert_as_on_the_server(query, ask, full):
         "utf16": [codes(ALL, low), codes(halves, edges, halves, edges)],
         "utf16le": [codes(low, ALL), codes(edges, halves, edges, halves)],
         "utf32": [codes([0], [0], ALL, low), codes([0, 1, 0xFF], range(0x13), edges, edges)],
-        "utf8mb4": [codes(ALL), codes(HIGH, low), codes(range(0xE0, 0xF0), ALL, edges),
-                    codes(range(0xF0, 0xF9), range(0x7F, 0xC1), edges, edges)],
+        "utf8mb4": [
+            codes(ALL),
+            codes(HIGH, low),
+            codes(range(0xE0, 0xF0), ALL, edges),
+            codes(range(0xF0, 0xF9), range(0x7F, 0xC1), edges, edges),
+        ],
     }
-    wrong = [line for charset in sources for source in sources[charset]
-             for line in wrong_codes(query, ask, charset, source)]
+    wrong = [
+        line for charset in sources for source in sources[charset] for line in wrong_codes(query, ask, charset, source)
+    ]
     assert wrong[:20] == []
 
 
 def test_names_fold_as_on_the_server(query, ask):
     text = "CONVERT(CONVERT(x USING ucs2) USING utf8) COLLATE utf8_general_ci"
-    rows = fetch_words(query, f"HEX({text}), HEX(LOWER({text})), HEX(WEIGHT_STRING({text}))",
-                       codes([n for n in ALL if not 0xD8 <= n <= 0xDF], ALL))
+    rows = fetch_words(
+        query,
+        f"HEX({text}), HEX(LOWER({text})), HEX(WEIGHT_STRING({text}))",
+        codes([n for n in ALL if not 0xD8 <= n <= 0xDF], ALL),
+    )
     assert len(rows) == 0x10000 - 0x800
     lowered = ask([f"lower {character}" for character, _, _ in rows])
     assert [(row, ours) for row, ours in zip(rows, lowered) if row[1] != ours] == []

@@ -1,6 +1,6 @@
 #pragma once
 
-// Loads of several bytes at once that never read outside the text.
+// Loads and stores for the AVX2 forms of the text routines. None reads outside its text.
 
 #include <array>
 #include <cstddef>
@@ -8,24 +8,13 @@
 #include <string_view>
 
 #include "base/bytes.h"
+#include "base/word.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
 namespace rowtap {
-
-constexpr std::uint64_t each_byte(std::uint8_t byte) noexcept { return 0x0101010101010101U * byte; }
-
-// `count` bytes, fewer than 8, followed by zeros.
-inline std::uint64_t load_short(const char* from, std::size_t count) noexcept {
-  if (count >= 4) {
-    return load<std::uint32_t>(from) | std::uint64_t{load<std::uint32_t>(from + count - 4)} << (8 * (count - 4));
-  }
-  if (count == 0) return 0;
-  const auto placed = [from](std::size_t at) { return std::uint64_t{load<std::uint8_t>(from + at)} << (8 * at); };
-  return placed(0) | placed(count / 2) | placed(count - 1);
-}
 
 #ifdef __x86_64__
 

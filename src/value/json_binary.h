@@ -8,14 +8,15 @@ namespace rowtap {
 
 // Arrays and objects may be nested this deep. The servers stop at 100.
 inline constexpr unsigned kMaxJsonDepth = 256;
+// The text of a document that is not empty is at most this many times its size.
 inline constexpr unsigned kMaxJsonGrowth = 13;
 
 // Appends the text of a document in MySQL's binary JSON format, as that server's SELECT prints it. The text is valid
-// JSON in valid UTF-8, also where 5.7's is not: control codes are always escaped, and ill-formed bytes become '?'.
-// It is at most kMaxJsonGrowth times the size of a document that is not empty. Throws ErrorKind::kCorrupt.
-void append_json_text(Buffer& out, Bytes document, ServerVersion server);
+// JSON in valid UTF-8 also where the server's is not: control codes are always escaped, and bytes of a string that are
+// not UTF-8 become '?', which makes the result false. Throws ErrorKind::kCorrupt.
+bool append_json_text(Buffer& out, Bytes document, ServerVersion server);
 
 // The same for `document` after the edits of a partial update. `edits` is the cell without its length prefix.
-void append_edited_json_text(Buffer& out, Bytes document, Bytes edits, ServerVersion server);
+bool append_edited_json_text(Buffer& out, Bytes document, Bytes edits, ServerVersion server);
 
 }  // namespace rowtap

@@ -68,9 +68,10 @@ class EditedDocument {
     }
   }
 
-  void append_text(Buffer& out, ServerVersion server) const {
+  bool append_text(Buffer& out, ServerVersion server) const {
     JsonPrinter printer(out, budget_, server);
     print_node(printer, root_);
+    return printer.well_formed();
   }
 
  private:
@@ -124,7 +125,7 @@ class EditedDocument {
 }  // namespace
 
 // An edit is its operation, its path and, unless it removes, a document; the last two follow their lengths.
-void append_edited_json_text(Buffer& out, Bytes document, Bytes edits, ServerVersion server) {
+bool append_edited_json_text(Buffer& out, Bytes document, Bytes edits, ServerVersion server) {
   EditedDocument edited(document, JsonBudget(document.size() + edits.size()));
   for (ByteReader reader(edits); !reader.at_end();) {
     const auto operation = static_cast<Operation>(reader.u8());
@@ -133,7 +134,7 @@ void append_edited_json_text(Buffer& out, Bytes document, Bytes edits, ServerVer
     const Bytes value = operation == Operation::kRemove ? Bytes() : reader.take(reader.length_encoded());
     edited.apply(operation, std::move(path), JsonValue::root_of(value));
   }
-  edited.append_text(out, server);
+  return edited.append_text(out, server);
 }
 
 }  // namespace rowtap

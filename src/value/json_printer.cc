@@ -49,7 +49,8 @@ bool append_if_short_and_plain(Buffer& out, std::string_view text) {
   return true;
 }
 
-[[gnu::noinline]] void append_any_string(Buffer& out, std::string_view text) {
+// Returns whether the text was valid UTF-8.
+[[gnu::noinline]] bool append_any_string(Buffer& out, std::string_view text) {
   std::string repaired;
   if (!is_utf8(text)) {
     repaired.resize(text.size());
@@ -63,6 +64,7 @@ bool append_if_short_and_plain(Buffer& out, std::string_view text) {
     text.remove_prefix(piece.size());
   }
   out.push_back('"');
+  return repaired.empty();
 }
 
 }  // namespace
@@ -112,7 +114,7 @@ void JsonPrinter::print_scalar(const JsonValue& value) {
 
 void JsonPrinter::print_string(std::string_view text) {
   budget_.spend(text.size());
-  if (!append_if_short_and_plain(out_, text)) append_any_string(out_, text);
+  if (!append_if_short_and_plain(out_, text) && !append_any_string(out_, text)) well_formed_ = false;
 }
 
 [[gnu::noinline]] void JsonPrinter::print_opaque(ByteReader reader) {
@@ -128,8 +130,10 @@ void JsonPrinter::print_string(std::string_view text) {
   append_json_opaque(out_, sql_type, bytes);
 }
 
-void append_json_text(Buffer& out, Bytes document, ServerVersion server) {
-  JsonPrinter(out, JsonBudget(document.size()), server).print(JsonValue::root_of(document));
+bool append_json_text(Buffer& out, Bytes document, ServerVersion server) {
+  JsonPrinter printer(out, JsonBudget(document.size()), server);
+  printer.print(JsonValue::root_of(document));
+  return printer.well_formed();
 }
 
 }  // namespace rowtap

@@ -38,6 +38,9 @@ class JsonPrinter {
     --depth_;
   }
 
+  // False once bytes of a string have become '?'.
+  [[nodiscard]] bool well_formed() const noexcept { return well_formed_; }
+
  private:
   void print_stored_container(const JsonValue& value);
   void print_scalar(const JsonValue& value);
@@ -48,6 +51,7 @@ class JsonPrinter {
   JsonBudget budget_;
   ServerVersion server_;
   unsigned depth_ = 0;
+  bool well_formed_ = true;
 };
 
 }  // namespace rowtap

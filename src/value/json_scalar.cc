@@ -18,6 +18,14 @@ enum SqlType : std::uint8_t { kTimestamp = 7, kDate = 10, kTime = 11, kDatetime 
 
 char* write_text(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
 
+// With zeros in front up to `width` digits. `number` has at most six.
+char* write_padded(char* out, std::uint64_t number, int width) {
+  for (std::uint64_t limit = 10; --width > 0; limit *= 10) {
+    if (number < limit) *out++ = '0';
+  }
+  return std::to_chars(out, out + 6, number).ptr;
+}
+
 // The fewest digits that read back as the same positive double; it is d.ddd times ten to the `exponent`.
 class ShortestDigits {
  public:
@@ -62,17 +70,29 @@ void append_temporal(Buffer& out, SqlType type, Bytes bytes) {
       (type == kTime ? hour > 1023 : negative || hour > 23 || year > 9999)) {
     fail(ErrorKind::kCorrupt, "a date or time in a JSON document is out of range");
   }
-  char* end = out.reserve(32);
-  end = write_text(end, negative ? "\"-" : "\"");
-  if (type != kTime) end = fmt::format_to(end, "{:04}-{:02}-{:02}", year, (packed >> 46) % 13, packed >> 41 & 31);
-  if (type != kTime && type != kDate) *end++ = ' ';
-  if (type != kDate) end = fmt::format_to(end, "{:02}:{:02}:{:02}.{:06}", hour, minute, second, microsecond);
+  char* end = write_text(out.reserve(32), negative ? "\"-" : "\"");
+  const auto write_field = [&end](std::string_view separator, std::uint64_t number, int width) {
+    end = write_padded(write_text(end, separator), number, width);
+  };
+  if (type != kTime) {
+    write_field("", year, 4);
+    write_field("-", (packed >> 46) % 13, 2);
+    write_field("-", packed >> 41 & 31, 2);
+  }
+  if (type != kDate) {
+    write_field(type == kTime ? "" : " ", hour, 2);
+    write_field(":", minute, 2);
+    write_field(":", second, 2);
+    write_field(".", microsecond, 6);
+  }
   out.commit(write_text(end, "\""));
 }
 
 void append_base64(Buffer& out, std::uint8_t sql_type, Bytes bytes) {
   constexpr std::size_t kLineBytes = 57;
-  out.commit(fmt::format_to(out.reserve(16), "\"base64:type{}:", sql_type));
+  out.append("\"base64:type");
+  out.commit(write_padded(out.reserve(6), sql_type, 1));
+  out.push_back(':');
   while (!bytes.empty()) {
     const Bytes line = bytes.first(std::min(bytes.size(), kLineBytes));
     out.commit(write_base64(out.reserve(base64_size(line.size())), line));

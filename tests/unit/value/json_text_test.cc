@@ -111,6 +111,14 @@ TEST(JsonText, IsValidWhereTheServersIsNot) {
   EXPECT_EQ(text_of(from_hex("0f fd 01 ff"), kMySql84), R"("base64:type253:/w==")");
 }
 
+TEST(JsonText, SaysWhenBytesWereLost) {
+  Buffer out;
+  EXPECT_TRUE(append_json_text(out, as_bytes(array_of(1, from_hex("0c 02 c3a9"))), kMySql57));
+  EXPECT_FALSE(append_json_text(out, as_bytes(array_of(1, from_hex("0c 01 c3"))), kMySql57));
+  EXPECT_FALSE(append_edited_json_text(out, as_bytes(from_hex("0c 01 c3")), {}, kMySql84));
+  EXPECT_EQ(out.text(), R"(["é"]["?"]"?")");
+}
+
 TEST(JsonText, LargeContainersHoldThirtyTwoBitNumbersInTheirEntries) {
   EXPECT_EQ(text_of(from_hex("03 03000000 17000000 07 90eefeff 08 ffffffff 05 fbffffff")), "[-70000, 4294967295, -5]");
   EXPECT_EQ(text_of(from_hex("01 01000000 16000000 13000000 0100 0c 14000000 6b 0176")), R"({"k": "v"})");

@@ -6,7 +6,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from scene import Scene
 from servers import FLAVORS, NotInstalled, Server, program
+
+from cli import Cli
 
 BUILD = Path(os.environ.get("ROWTAP_BUILD", Path(__file__).parents[2] / "build" / "debug")).resolve()
 
@@ -80,3 +83,18 @@ def start_server(flavor: str) -> Iterator[Callable[..., Server]]:
     """Starts servers for this test alone: `start_server("--binlog-checksum=NONE", gtid=False)`."""
     with ExitStack() as stack:
         yield lambda *options, **settings: stack.enter_context(Server(flavor, *options, **settings))
+
+
+@pytest.fixture
+def scene(server: Server) -> Iterator[Scene]:
+    """A new database on the shared server, whose log starts in a new file."""
+    own = Scene(server)
+    yield own
+    own.drop()
+
+
+@pytest.fixture
+def cli(rowtap: Path) -> Iterator[Cli]:
+    """Runs the program, and kills what the test leaves running."""
+    with ExitStack() as stack:
+        yield Cli(rowtap, stack)

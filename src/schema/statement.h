@@ -29,6 +29,12 @@ struct StatementContext {
   // Temporary tables belong to a thread. The server marks statements that use one as thread-specific.
   std::uint32_t thread_id = 0;
   bool thread_specific = false;
+  // Logged after a BEGIN. A CREATE TABLE there is the server's own wording of CREATE TABLE … SELECT, in UTF-8.
+  bool in_transaction = false;
+  // Known to have run first on the server that wrote the log. MariaDB then logs no idle CREATE TABLE IF NOT EXISTS.
+  bool originated_here = false;
+  // A dump says what exists, so its CREATE … IF NOT EXISTS counts, but not that nothing else does.
+  bool from_dump = false;
 };
 
 enum class StatementKind : std::uint8_t {
@@ -64,6 +70,8 @@ struct Statement {
   std::string label;
   // XA COMMIT … ONE PHASE
   bool one_phase = false;
+  // CREATE TABLE … SELECT logged as a statement: its rows are not in the log, and the table becomes unknown.
+  bool fills_table = false;
   // One for each table or database named as a target; never empty for kDdl and kTruncate.
   std::vector<Subject> subjects;
 
@@ -74,6 +82,9 @@ struct Statement {
   std::vector<ObjectName> touches;
   // DROP DATABASE and CREATE OR REPLACE DATABASE touch every table in these too.
   std::vector<std::string> emptied_databases;
+
+  // The thread whose temporary tables would hide the subjects, if the statement may be about one.
+  std::optional<std::uint32_t> temporary_scope;
 
   // Null if the statement shapes nothing.
   std::shared_ptr<const SchemaEdit> edit;

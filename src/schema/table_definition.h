@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/server_version.h"
 #include "rowtap/table.h"
 
 namespace rowtap {
@@ -19,6 +21,59 @@ struct ObjectName {
   auto operator<=>(const ObjectName&) const = default;
 };
 
+// What later DDL and the row's layout depend on, beyond Column.
+struct ColumnTraits {
+  enum class Versioning : std::uint8_t { kNone, kRowStart, kRowEnd };
+
+  Versioning versioning = Versioning::kNone;
+  bool is_virtual = false;
+  // MariaDB's COMPRESSED.
+  bool compressed = false;
+
+  bool operator==(const ColumnTraits&) const = default;
+};
+
+struct KeyPart {
+  // Empty for an expression.
+  std::string column;
+  // In characters; 0 for the whole column.
+  std::uint32_t prefix = 0;
+
+  bool operator==(const KeyPart&) const = default;
+};
+
+struct Key {
+  enum class Kind : std::uint8_t { kPrimary, kUnique, kPlain, kFullText, kSpatial };
+
+  std::string name;
+  Kind kind = Kind::kPlain;
+  std::vector<KeyPart> parts;
+  // Made by the server for a foreign key; it gives way to any key that starts with the same columns.
+  bool implicit = false;
+  // MariaDB keeps this unique key as a hash in a hidden column.
+  bool long_hash = false;
+
+  [[nodiscard]] bool is_unique() const noexcept { return kind == Kind::kPrimary || kind == Kind::kUnique; }
+  bool operator==(const Key&) const = default;
+};
+
+// MariaDB's application-time period.
+struct Period {
+  std::string name;
+  std::string start;
+  std::string end;
+
+  bool operator==(const Period&) const = default;
+};
+
+// An ENUM or SET label whose text may not be the stored one.
+struct DoubtfulLabel {
+  std::size_t column;
+  std::size_t label;
+
+  auto operator<=>(const DoubtfulLabel&) const = default;
+};
+
 // All that is tracked of one table.
 struct TableDefinition {
   enum class Kind : std::uint8_t { kTable, kView, kSequence };
@@ -26,6 +81,24 @@ struct TableDefinition {
   Kind kind = Kind::kTable;
   // Those that information_schema.COLUMNS lists.
   std::vector<Column> columns;
+  // One for each of `columns`.
+  std::vector<ColumnTraits> traits;
+  // Ascending.
+  std::vector<DoubtfulLabel> doubtful_labels;
+  // In the server's order.
+  std::vector<Key> keys;
+  // MariaDB's named checks and foreign keys, which DROP CONSTRAINT prefers to a unique key of the same name.
+  std::vector<std::string> constraints;
+  // For columns added later. Empty if not known.
+  std::string charset;
+  // In lower case. Empty if not known.
+  std::string engine;
+  Flavor flavor = Flavor::kMySql;
+  bool system_versioned = false;
+  std::optional<Period> period;
+
+  // Ignores case, as the server does.
+  [[nodiscard]] std::optional<std::size_t> column_index(std::string_view name) const;
 
   // Indexes into `columns`, as Table::primary_key.
   [[nodiscard]] std::vector<std::size_t> primary_key() const;
@@ -40,6 +113,11 @@ struct TableDefinition {
     std::optional<std::size_t> row_end;
   };
   [[nodiscard]] RowLayout row_layout() const;
+
+  bool operator==(const TableDefinition&) const = default;
 };
+
+// Whether two names of columns, keys or constraints are the same to the server.
+bool same_name(std::string_view left, std::string_view right);
 
 }  // namespace rowtap

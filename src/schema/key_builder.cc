@@ -1,0 +1,261 @@
+#include "schema/key_builder.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/fail.h"
+#include "schema/column_builder.h"
+
+namespace rowtap {
+namespace {
+
+using enum Key::Kind;
+
+constexpr std::string_view kPrimaryName = "PRIMARY";
+// Far more than any server allows; it bounds the work for damaged input.
+constexpr std::size_t kMaxKeys = 1024;
+
+auto named(std::string_view name) {
+  return [name](const Key& key) { return same_name(key.name, name); };
+}
+
+bool has_name(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::any_of(names, [&](const std::string& other) { return same_name(other, name); });
+}
+
+bool starts_with_parts(const Key& key, const Key& start) {
+  return start.parts.size() <= key.parts.size() &&
+         std::equal(start.parts.begin(), start.parts.end(), key.parts.begin(), [](const auto& left, const auto& right) {
+           return same_name(left.column, right.column) && left.prefix == right.prefix;
+         });
+}
+
+std::uint64_t fixed_key_bytes(const Column& column) {
+  using enum ColumnType;
+  const unsigned fraction = (column.scale + 1U) / 2;
+  const auto digit_bytes = [](unsigned digits) { return digits / 9 * 4 + (digits % 9 + 1) / 2; };
+  switch (column.type) {
+    case kTinyInt:
+    case kYear:
+    case kEnum:
+    case kSet:
+      return 1;
+    case kSmallInt:
+      return 2;
+    case kMediumInt:
+    case kDate:
+    case kTime:
+      return 3 + fraction;
+    case kDateTime:
+      return 5 + fraction;
+    case kBigInt:
+    case kDouble:
+      return 8;
+    case kBit:
+      return (column.length + 7) / 8;
+    case kDecimal:
+      return digit_bytes(column.length - column.scale) + digit_bytes(column.scale);
+    case kUuid:
+    case kInet6:
+      return 16;
+    default:
+      return 4 + fraction;
+  }
+}
+
+class KeyArranger {
+ public:
+  KeyArranger(const TableDefinition& before, const TableChanges& changes, TableDefinition& after)
+      : before_(before), changes_(changes), after_(after), keys_(after.keys) {}
+
+  void arrange(const ColumnMoves& moves) {
+    if (before_.keys.size() + changes_.keys.size() > kMaxKeys) fail(ErrorKind::kSchema, "it has too many keys");
+    keys_ = before_.keys;
+    after_.constraints = before_.constraints;
+    for (const Removal& removal : changes_.removals) remove(removal);
+    rename();
+    for (Key& key : keys_) follow_columns(key, moves);
+    std::erase_if(keys_, [](const Key& key) { return key.parts.empty(); });
+    for (const KeySpec& spec : changes_.keys) add(spec);
+    if (is_mariadb())
+      after_.constraints.insert(after_.constraints.end(), changes_.checks.begin(), changes_.checks.end());
+    drop_needless_implicit_keys();
+    for (Key& key : keys_) settle(key);
+    std::ranges::stable_sort(keys_, {}, [this](const Key& key) { return rank(key); });
+    check_outcome();
+  }
+
+ private:
+  [[nodiscard]] bool is_mariadb() const { return after_.flavor == Flavor::kMariaDb; }
+
+  [[nodiscard]] std::size_t index_of(const std::string& column) const {
+    const auto index = after_.column_index(column);
+    if (!index) fail(ErrorKind::kSchema, "the known definition has no column '{}' for a key", column);
+    return *index;
+  }
+
+  void remove(const Removal& removal) {
+    if (removal.kind == Removal::Kind::kKey) {
+      if (std::erase_if(keys_, named(removal.name)) == 0 && !removal.if_exists) missing_key_ = removal.name;
+    } else if (removal.kind == Removal::Kind::kConstraint && !has_name(before_.constraints, removal.name)) {
+      std::erase_if(keys_, [&](const Key& key) { return key.is_unique() && same_name(key.name, removal.name); });
+    } else if (removal.kind == Removal::Kind::kConstraint || removal.kind == Removal::Kind::kForeignKey) {
+      std::erase_if(after_.constraints, [&](const std::string& name) { return same_name(name, removal.name); });
+    }
+  }
+
+  void rename() {
+    for (Key& key : keys_) {
+      const auto rename = std::ranges::find_if(changes_.key_renames,
+                                               [&](const KeyRename& other) { return same_name(other.from, key.name); });
+      if (rename == changes_.key_renames.end()) continue;
+      key.name = rename->to;
+      key.implicit = false;
+    }
+  }
+
+  void follow_columns(Key& key, const ColumnMoves& moves) const {
+    std::vector<KeyPart> parts;
+    for (KeyPart& part : key.parts) {
+      if (const auto old_index = before_.column_index(part.column)) {
+        const std::optional<std::size_t>& index = moves[*old_index];
+        if (!index) continue;
+        const Column& column = after_.columns[*index];
+        part.column = column.name;
+        if (!is_text_or_blob(column.type) && !is_short_string(column.type)) part.prefix = 0;
+      }
+      parts.push_back(std::move(part));
+    }
+    key.parts = std::move(parts);
+  }
+
+  [[nodiscard]] bool is_idle(const KeySpec& spec) const {
+    if (!spec.if_not_exists) return false;
+    if (spec.key.kind == kPrimary) return std::ranges::any_of(before_.keys, named(kPrimaryName));
+    if (!spec.constraint.empty() && has_name(before_.constraints, spec.constraint)) return true;
+    const std::string& name = spec.key.name.empty() ? spec.key.parts.front().column : spec.key.name;
+    if (std::ranges::any_of(before_.keys, named(name))) return true;
+    return std::any_of(changes_.keys.data(), &spec, [&](const KeySpec& earlier) {
+      const Key& key = earlier.key;
+      return key.kind == spec.key.kind && same_name(key.name.empty() ? key.parts.front().column : key.name, name);
+    });
+  }
+
+  void add(const KeySpec& spec) {
+    if (is_idle(spec)) return;
+    Key key = spec.key;
+    if (spec.or_replace) std::erase_if(keys_, named(key.name));
+    if (key.kind == kPrimary) key.name = kPrimaryName;
+    if (spec.without_overlaps && after_.period) {
+      key.parts.insert(key.parts.end(), {{after_.period->end}, {after_.period->start}});
+    }
+    key.long_hash = spec.using_hash;
+    if (is_mariadb() && !spec.constraint.empty()) after_.constraints.push_back(spec.constraint);
+    keys_.push_back(std::move(key));
+  }
+
+  // Each key is held against those before it, and the first match decides.
+  void drop_needless_implicit_keys() {
+    std::vector<Key> kept;
+    for (Key& key : keys_) {
+      const auto rival = std::ranges::find_if(kept, [&](const Key& other) {
+        if (key.kind == kFullText || key.kind == kSpatial || other.kind == kFullText || other.kind == kSpatial) {
+          return false;
+        }
+        return (key.implicit && starts_with_parts(other, key)) || (other.implicit && starts_with_parts(key, other));
+      });
+      if (rival != kept.end()) {
+        if (!rival->implicit || (key.implicit && key.parts.size() < rival->parts.size())) continue;
+        kept.erase(rival);
+      }
+      kept.push_back(std::move(key));
+    }
+    keys_ = std::move(kept);
+  }
+
+  void choose_name(Key& key) const {
+    const std::string& column = key.parts.front().column;
+    const std::string base = column.empty() ? "functional_index" : column;
+    const auto is_taken = [&](const std::string& name) {
+      return same_name(name, kPrimaryName) || std::ranges::any_of(keys_, named(name));
+    };
+    std::string name = base;
+    for (int number = 2; is_taken(name); ++number) name = base + "_" + std::to_string(number);
+    key.name = std::move(name);
+  }
+
+  // With declared period columns, MariaDB ends each unique key with the row's end, so that history may repeat it.
+  void add_row_end(Key& key) const {
+    const auto end = std::ranges::find(after_.traits, ColumnTraits::Versioning::kRowEnd, &ColumnTraits::versioning);
+    if (end == after_.traits.end() || !key.is_unique()) return;
+    const auto is_period_column = [&](const KeyPart& part) {
+      return !part.column.empty() && after_.traits[index_of(part.column)].versioning != ColumnTraits::Versioning::kNone;
+    };
+    if (std::ranges::any_of(key.parts, is_period_column)) return;
+    key.parts.push_back({after_.columns[static_cast<std::size_t>(end - after_.traits.begin())].name});
+  }
+
+  [[nodiscard]] bool needs_long_hash(const Key& key, bool asked) const {
+    const std::string& engine = after_.engine;
+    if (!is_mariadb() || key.kind != kUnique || engine == "memory" || engine == "heap") return false;
+    std::uint64_t bytes = 0;
+    for (const KeyPart& part : key.parts) {
+      const Column& column = after_.columns[index_of(part.column)];
+      if (part.prefix == 0 && is_text_or_blob(column.type)) return true;
+      const std::uint64_t characters = part.prefix != 0 ? part.prefix : column.length;
+      const bool is_string = part.prefix != 0 || is_short_string(column.type);
+      bytes += is_string ? characters * max_char_bytes(column, after_.flavor) : fixed_key_bytes(column);
+    }
+    return asked || bytes > (engine == "myisam" ? 1000U : engine == "aria" ? 2300U : 3072U);
+  }
+
+  void settle(Key& key) {
+    for (KeyPart& part : key.parts) {
+      if (part.column.empty()) continue;
+      Column& column = after_.columns[index_of(part.column)];
+      part.column = column.name;
+      if (is_short_string(column.type) && part.prefix >= column.length) part.prefix = 0;
+      if (key.kind == kPrimary) column.nullable = false;
+    }
+    if (key.name.empty()) choose_name(key);
+    add_row_end(key);
+    key.long_hash = needs_long_hash(key, key.long_hash);
+  }
+
+  // The first unique key that qualifies stands for a missing primary key, so the order matters.
+  [[nodiscard]] std::tuple<bool, bool, bool, bool, bool> rank(const Key& key) const {
+    if (!key.is_unique()) return {true, key.kind == kFullText, false, false, false};
+    bool nullable = false;
+    bool partial = false;
+    for (const KeyPart& part : key.parts) {
+      nullable |= part.column.empty() || after_.columns[index_of(part.column)].nullable;
+      partial |= part.prefix != 0;
+    }
+    return {false, key.long_hash, nullable, key.kind != kPrimary, partial};
+  }
+
+  // Indexes are often built with the log switched off, so a key that we lack is harmless unless it may be a unique one
+  // under another name, and that would change the primary key.
+  void check_outcome() const {
+    const auto primary_keys = std::ranges::count(keys_, kPrimary, &Key::kind);
+    if (primary_keys > 1) fail(ErrorKind::kSchema, "the known definition has a primary key already");
+    if (!missing_key_.empty() && primary_keys == 0 && !after_.primary_key().empty()) {
+      fail(ErrorKind::kSchema, "the known definition has no key '{}'", missing_key_);
+    }
+  }
+
+  const TableDefinition& before_;
+  const TableChanges& changes_;
+  TableDefinition& after_;
+  std::vector<Key>& keys_;
+  std::string missing_key_;
+};
+
+}  // namespace
+
+void alter_keys(const TableDefinition& before, const TableChanges& changes, const ColumnMoves& moves,
+                TableDefinition& after) {
+  KeyArranger(before, changes, after).arrange(moves);
+}
+
+}  // namespace rowtap

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace rowtap {
+
+// An ordered map whose copies share their nodes: a copy takes constant time, and a change rebuilds one path. Nodes
+// never change, so copies may be used by different threads. It is a treap with the keys' hashes as priorities.
+template <typename Value>
+class PersistentMap {
+ public:
+  // The pointer lasts until this map changes.
+  [[nodiscard]] const Value* find(std::string_view key) const {
+    for (const Node* node = root_.get(); node != nullptr;) {
+      const int order = key.compare(node->item->key);
+      if (order == 0) return &node->item->value;
+      node = (order < 0 ? node->left : node->right).get();
+    }
+    return nullptr;
+  }
+
+  void set(std::string key, Value value) {
+    const std::size_t priority = std::hash<std::string>()(key);
+    root_ = insert(root_, std::make_shared<const Item>(Item{std::move(key), std::move(value), priority}));
+  }
+
+  void erase(std::string_view key) {
+    if (find(key) != nullptr) root_ = remove(root_, key);
+  }
+
+  // Calls visit(value) for each key that starts with `prefix`, in order.
+  template <typename Visit>
+  void for_each(std::string_view prefix, const Visit& visit) const {
+    walk(root_, prefix, visit);
+  }
+
+ private:
+  struct Item {
+    std::string key;
+    Value value;
+    std::size_t priority;
+  };
+  struct Node;
+  using Link = std::shared_ptr<const Node>;
+  struct Node {
+    std::shared_ptr<const Item> item;
+    Link left;
+    Link right;
+  };
+
+  static Link join(std::shared_ptr<const Item> item, Link left, Link right) {
+    return std::make_shared<const Node>(Node{std::move(item), std::move(left), std::move(right)});
+  }
+
+  // NOLINTBEGIN(misc-no-recursion): the depth is logarithmic.
+  static Link insert(const Link& node, const std::shared_ptr<const Item>& item) {
+    if (!node) return join(item, nullptr, nullptr);
+    const int order = item->key.compare(node->item->key);
+    if (order == 0) return join(item, node->left, node->right);
+    Link child = insert(order < 0 ? node->left : node->right, item);
+    if (child->item->priority <= node->item->priority) {
+      return order < 0 ? join(node->item, child, node->right) : join(node->item, node->left, child);
+    }
+    return order < 0 ? join(child->item, child->left, join(node->item, child->right, node->right))
+                     : join(child->item, join(node->item, node->left, child->left), child->right);
+  }
+
+  static Link merge(const Link& left, const Link& right) {
+    if (!left || !right) return left ? left : right;
+    if (left->item->priority > right->item->priority) return join(left->item, left->left, merge(left->right, right));
+    return join(right->item, merge(left, right->left), right->right);
+  }
+
+  static Link remove(const Link& node, std::string_view key) {
+    const int order = key.compare(node->item->key);
+    if (order == 0) return merge(node->left, node->right);
+    return order < 0 ? join(node->item, remove(node->left, key), node->right)
+                     : join(node->item, node->left, remove(node->right, key));
+  }
+
+  template <typename Visit>
+  static void walk(const Link& node, std::string_view prefix, const Visit& visit) {
+    if (!node) return;
+    const int order = node->item->key.compare(0, prefix.size(), prefix);
+    if (order >= 0) walk(node->left, prefix, visit);
+    if (order == 0) visit(node->item->value);
+    if (order <= 0) walk(node->right, prefix, visit);
+  }
+  // NOLINTEND(misc-no-recursion)
+
+  Link root_;
+};
+
+}  // namespace rowtap

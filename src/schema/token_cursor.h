@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "schema/lexer.h"
+#include "schema/schema_edit.h"
+
+namespace rowtap {
+
+// A parser's place among a statement's tokens. A `phrase` is keywords and symbols with a space between them:
+// "IF NOT EXISTS". `choices` are phrases with a bar between them. What doesn't fit throws ErrorKind::kSchema.
+class TokenCursor {
+ public:
+  // `sql` and `context` must outlive it.
+  TokenCursor(std::string_view sql, const StatementContext& context) : lexer_(sql, context), context_(context) {}
+
+  [[nodiscard]] const StatementContext& context() const noexcept { return context_; }
+  [[nodiscard]] const ServerVersion& server() const noexcept { return context_.server; }
+
+  const Token& peek(std::size_t ahead = 0);
+  // Never moves past the end.
+  const Token& take();
+  [[nodiscard]] std::size_t position() const noexcept { return position_; }
+  void rewind(std::size_t position) noexcept { position_ = position; }
+
+  bool at(std::string_view choices, std::size_t ahead = 0);
+  bool accept(std::string_view choices);
+  void expect(std::string_view choices);
+  bool at_name(std::size_t ahead = 0);
+  bool at_end();
+  // At the end, a comma or a closing parenthesis.
+  bool at_item_end();
+  void expect_end();
+  [[noreturn]] void reject();
+
+  // One token, or a group in parentheses with all that it holds.
+  void skip();
+  void skip_to_item_end();
+  void skip_to_end();
+
+  // These return UTF-8.
+  std::string name();
+  std::string name_or_string();
+  // Drops the table and database that older grammars allow in front.
+  std::string column_name();
+  std::string database_name();
+  ObjectName table_name();
+  [[nodiscard]] std::string default_database() const;
+
+  std::uint32_t number();
+  // A string, number or byte literal, if one is next.
+  std::optional<Literal> literal();
+
+ private:
+  std::size_t match(std::string_view choices, std::size_t ahead);
+  [[nodiscard]] std::string to_utf8(std::string_view text) const;
+  [[nodiscard]] std::string fold(std::string name) const;
+  const Charset* introducer();
+
+  Lexer lexer_;
+  const StatementContext& context_;
+  // Read on demand, so that a large INSERT costs no more than its first word.
+  std::deque<Token> tokens_;
+  std::size_t position_ = 0;
+};
+
+// Valid UTF-8 for text in `charset`; null stands for UTF-8.
+std::string client_text_to_utf8(std::string_view text, const Charset* charset);
+
+}  // namespace rowtap

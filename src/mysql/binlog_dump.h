@@ -26,6 +26,9 @@ struct DumpRequest {
 };
 
 // A connection that has been turned into a replica's stream of events.
+//
+// It reads the socket itself. mysql_net_read_packet can't return in the middle of a packet, which kIdle needs, and it
+// copies each event: on the bulk and oltp workloads it took 12 to 14% more CPU time, and 3 to 10% more under TLS.
 class BinlogDump {
  public:
   BinlogDump(Connection connection, const DumpRequest& request);

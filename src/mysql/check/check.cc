@@ -177,10 +177,12 @@ class ServerCheck {
   std::optional<Connection::Row> head_;  // File, size, binlog-do-db, binlog-ignore-db.
 };
 
-// A statement with an escaped name would no longer be the right one, so it is left out.
+// A statement with an escaped name would no longer be the right one, and a part of a fix may do harm.
 void make_printable(Finding& finding) {
   finding.message = printable(finding.message);
-  std::erase_if(finding.statements, [](const std::string& sql) { return printable(sql) != sql; });
+  if (std::ranges::any_of(finding.statements, [](const std::string& sql) { return printable(sql) != sql; })) {
+    finding.statements.clear();
+  }
 }
 
 }  // namespace

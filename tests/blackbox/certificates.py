@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def make_certificates(folder: Path) -> Path:
-    """Writes NAME.pem and NAME.key for ca, server (for the name localhost), client, other-ca and its client stranger."""
+    """Writes NAME.pem and NAME.key for ca, server (named localhost), client, other-ca and its client stranger."""
 
     def openssl(*arguments: str) -> None:
         subprocess.run(["openssl", *arguments], cwd=folder, check=True, capture_output=True)

@@ -93,7 +93,7 @@ def test_the_fixes_that_take_a_restart(flavor, start_server, check, tmp_path):
     assert findings["privileges"]["status"] == "ok"
     made = make_certificates(tmp_path)
     files = {"server-cert.pem": f"{made}/server.pem", "server-key.pem": f"{made}/server.key"}
-    tls = ["{} = {}".format(line.split()[0], files[line.split()[-1]]) for line in findings["tls"]["config"]]
+    tls = [f"{line.split()[0]} = {files[line.split()[-1]]}" for line in findings["tls"]["config"]]
     findings = check(start_server("--skip-log-bin", *as_options(findings["log_bin"]["config"] + tls)).url)
     assert (findings["log_bin"]["status"], findings["tls"]["status"]) == ("ok", "ok")
 

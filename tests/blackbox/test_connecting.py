@@ -227,6 +227,48 @@ def test_a_frozen_server_meets_the_timeout_or_the_stop_signal(secure, probe, too
             assert process.communicate(timeout=60)[0].endswith("stopped\n")
 
 
+def talk_to_impostor(tool, *answers):
+    """Sends each answer after the client has spoken. Returns the probe's error and all that it sent."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = [tool("replica_probe"), url(listener.getsockname()[1]), "query"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            heard = b""
+            with listener.accept()[0] as client, suppress(ConnectionError):
+                for answer in answers:
+                    client.sendall(answer)
+                    heard += client.recv(1 << 16)
+            return process.stderr.read(), heard
+
+
+def packet(sequence, payload):
+    return len(payload).to_bytes(3, "little") + bytes([sequence]) + payload
+
+
+def test_a_clear_text_login_is_refused_without_tls(tool):
+    # Protocol 10, version, thread, salt, capabilities (4.1, secure connection, plugins), the salt's rest, the method.
+    greeting = b"\x0a8.4.2\0\1\0\0\0saltsalt\0\x01\x82\x2d\x02\0\x08\0\x15" + bytes(10) + b"saltsaltsalt\0"
+    errors, heard = talk_to_impostor(
+        tool, packet(0, greeting + b"mysql_native_password\0"), packet(2, b"\xfemysql_clear_password\0")
+    )
+    assert errors.startswith("access: ")
+    assert "ssl-mode=required" in errors
+    assert USER.encode() in heard
+    assert PASSWORD.encode() not in heard
+
+
+def test_a_port_that_speaks_something_else(tool):
+    errors, heard = talk_to_impostor(tool, packet(0, b"\x05\x0b\x08\x05\x1a\0"))  # Like MySQL's X protocol.
+    assert "SQL port" in errors
+    assert heard == b""
+
+
+@pytest.mark.flavors("mysql-8.0")
+def test_a_native_password_where_it_is_not_the_default(secure, probe):
+    with account(secure, "IDENTIFIED WITH mysql_native_password BY 'x'"):
+        for mode in ["disabled", "required"]:
+            assert probe(url(secure.port, f"ssl-mode={mode}", user="guest", password="x"), "query").returncode == 0
+
+
 def test_nobody_listening(probe):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

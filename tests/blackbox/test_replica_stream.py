@@ -10,7 +10,6 @@ from servers import Server
 from wiretap import Wiretap
 
 ROTATE, HEARTBEAT, HEARTBEAT_V2, TAGGED_GTID, ANNOTATE = 4, 27, 41, 42, 160
-MODES = pytest.mark.parametrize("mode", ["disabled", "preferred"])
 FULL_PACKET = (1 << 24) - 1
 
 
@@ -47,7 +46,9 @@ def follow(tool):
 
 def wait_for_heartbeat(process):
     """Returns its event type."""
-    return next(int(line.split()[0]) for line in process.stdout if line.startswith((f"{HEARTBEAT} ", f"{HEARTBEAT_V2} ")))
+    return next(
+        int(line.split()[0]) for line in process.stdout if line.startswith((f"{HEARTBEAT} ", f"{HEARTBEAT_V2} "))
+    )
 
 
 def events_in(path):
@@ -73,7 +74,7 @@ def test_the_state_is_the_servers(source, probe):
     assert lines == [f"{source.port} {uuid} ROW true {logs_updates} false", files[-1], *files]
 
 
-@MODES
+@pytest.mark.parametrize("mode", ["disabled", "preferred"])
 def test_events_around_the_packet_limit_arrive_whole(source, probe, mode, full):
     file = source.rotate()
     source.query("INSERT INTO d.t VALUES (REPEAT('x', 1000))")
@@ -131,35 +132,35 @@ def test_heartbeats_keep_an_idle_stream_alive_until_it_is_stopped(source, follow
         assert process.stdout.read().endswith("stopped\n")
 
 
-@pytest.mark.flavors("mysql-8.4")
-@MODES
-def test_a_pause_inside_an_event_is_idle_then_silence(source, follow, mode):
+@pytest.fixture(params=["disabled", "required"])
+def paused(request, source, follow):
+    """A relay that has frozen in the middle of an event, and a probe behind it whose timeout is a second."""
     file = source.rotate()
     source.query("INSERT INTO d.t VALUES (REPEAT('x', 100000))")
     with Wiretap(source.port, limit=50000) as wire:
         url = source.url.replace(str(source.port), str(wire.port))
-        with follow(f"{url}?ssl-mode={mode}&timeout=1s", f"{file}:4") as process:
-            output, errors = process.communicate(timeout=60)
-        assert output.endswith("idle\n")
-        assert errors.startswith("connection: ")
-        assert "no answer for 1 s" in errors
-
-
-@pytest.mark.flavors("mysql-8.4")
-@MODES
-def test_a_trickle_is_not_silence(source, follow, mode):
-    file = source.rotate()
-    source.query("INSERT INTO d.t VALUES (REPEAT('x', 100000))")
-    with Wiretap(source.port, limit=50000) as wire:
-        url = source.url.replace(str(source.port), str(wire.port))
-        with follow(f"{url}?ssl-mode={mode}&timeout=1s", f"{file}:4") as process:
+        with follow(f"{url}?ssl-mode={request.param}&timeout=1s", f"{file}:4") as process:
             assert wire.frozen.wait(60)
-            for _ in range(15):  # Never a whole TLS record.
-                wire.limit += 1
-                with pytest.raises(subprocess.TimeoutExpired):
-                    process.wait(0.1)
-            wire.limit = 1 << 62
-            assert wait_for_heartbeat(process) == HEARTBEAT_V2
+            yield wire, process
+
+
+@pytest.mark.flavors("mysql-8.4")
+def test_a_pause_inside_an_event_is_idle_then_silence(paused):
+    output, errors = paused[1].communicate(timeout=60)
+    assert output.endswith("idle\n")
+    assert errors.startswith("connection: ")
+    assert "no answer for 1 s" in errors
+
+
+@pytest.mark.flavors("mysql-8.4")
+def test_a_trickle_is_not_silence(paused):
+    wire, process = paused
+    for _ in range(15):  # Never a whole TLS record.
+        wire.limit += 1
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.1)
+    wire.limit = 1 << 62
+    assert wait_for_heartbeat(process) == HEARTBEAT_V2
 
 
 def test_eviction_is_final_but_a_kill_is_worth_a_retry(source, follow):

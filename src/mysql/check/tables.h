@@ -1,8 +1,8 @@
 #pragma once
 
-#include <compare>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "mysql/check/variables.h"
@@ -18,7 +18,9 @@ struct ListedTable {
   [[nodiscard]] std::string to_string() const { return database + '.' + name; }
   [[nodiscard]] std::string quoted() const;
 
-  auto operator<=>(const ListedTable&) const = default;
+  bool operator<(const ListedTable& other) const {
+    return std::tie(database, name) < std::tie(other.database, other.name);
+  }
 };
 
 // The tables that the filter wants and the account can see.

@@ -1,6 +1,5 @@
 #include "base/time_text.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdlib>
@@ -8,6 +7,7 @@
 #include <string>
 
 #include "base/fail.h"
+#include "base/words.h"
 
 namespace rowtap {
 namespace {
@@ -43,15 +43,7 @@ class Scanner {
   std::string_view rest_;
 };
 
-std::string normalized(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  std::string lower(text.substr(0, text.find_last_not_of(kBlanks) + 1));
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
+std::string normalized(std::string_view text) { return option_spelling(without_blanks(text)); }
 
 // -1 unless there are one or two digits.
 int small_number(std::string_view digits) {

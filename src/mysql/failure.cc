@@ -9,7 +9,7 @@
 #include <initializer_list>
 
 #include "base/fail.h"
-#include "mysql/words.h"
+#include "base/words.h"
 
 namespace rowtap {
 namespace {

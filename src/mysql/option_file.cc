@@ -7,7 +7,7 @@
 
 #include "base/fail.h"
 #include "base/file.h"
-#include "mysql/words.h"
+#include "base/words.h"
 
 namespace rowtap {
 namespace {

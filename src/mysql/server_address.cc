@@ -8,8 +8,8 @@
 
 #include "base/fail.h"
 #include "base/time_text.h"
+#include "base/words.h"
 #include "mysql/option_file.h"
-#include "mysql/words.h"
 
 // In a malformed URL any part may belong to the password, so the messages here say where a fault is and quote nothing.
 

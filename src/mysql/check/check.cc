@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/words.h"
 #include "mysql/binlog_dump.h"
 #include "mysql/check/settings.h"
 #include "mysql/check/tables.h"
 #include "mysql/check/variables.h"
 #include "mysql/server_state.h"
-#include "mysql/words.h"
 #include "rowtap/error.h"
 
 namespace rowtap {

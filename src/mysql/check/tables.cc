@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "mysql/words.h"
+#include "base/words.h"
 #include "rowtap/error.h"
 
 namespace rowtap {

@@ -1,4 +1,4 @@
-#include "mysql/words.h"
+#include "base/words.h"
 
 #include <gtest/gtest.h>
 

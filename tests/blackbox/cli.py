@@ -14,7 +14,7 @@ from typing import Any
 
 from servers import DIE_WITH_PARENT, PASSWORD
 
-PATIENCE_SECONDS = 90  # only a failing test waits this long
+PATIENCE_SECONDS = int(os.environ.get("ROWTAP_PATIENCE", "90"))  # only a failing test waits this long
 Event = dict[str, Any]
 
 

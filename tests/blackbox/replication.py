@@ -49,4 +49,7 @@ def catch_up(replica: Server, primary: Server) -> None:
         question = f"SELECT MASTER_GTID_WAIT('{wanted}', 1) = 0"
     else:
         question = f"SELECT GTID_SUBSET('{wanted}', @@global.gtid_executed)"
-    wait_until(lambda: replica.query(question)[0][0], f"the replica to reach {wanted}")
+    try:
+        wait_until(lambda: replica.query(question)[0][0], f"the replica to reach {wanted}")
+    except AssertionError as error:
+        raise AssertionError(f"{error}:\n{(replica.home / 'log').read_text()[-1500:]}") from None

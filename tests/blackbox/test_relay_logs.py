@@ -29,7 +29,8 @@ def ends_inside_a_transaction(file):
 def write_rows(scene):
     scene.sql("CREATE TABLE t (id INT PRIMARY KEY, note VARCHAR(500))", "INSERT INTO t VALUES (0, 'first')")
     scene.server.rotate()
-    scene.sql("INSERT INTO t VALUES " + ",".join(f"({n}, REPEAT(SHA2({n}, 256), 7))" for n in range(1, 501)))
+    # A statement a row: a MariaDB replica can't resume between the events of one statement.
+    scene.sql("BEGIN", *(f"INSERT INTO t VALUES ({n}, REPEAT(SHA2({n}, 256), 7))" for n in range(1, 501)), "COMMIT")
     scene.sql("INSERT INTO t VALUES (501, 'last')")
 
 

@@ -2,6 +2,7 @@
 
 import base64
 
+import pymysql
 import pytest
 from scene import Scene
 
@@ -75,7 +76,7 @@ def test_incident(cli, start_server):
     """The server logs one when a change that it can't undo doesn't fit into its cache."""
     scene = Scene(start_server("--binlog-stmt-cache-size=4096", "--max-binlog-stmt-cache-size=4096"))
     scene.sql("CREATE TABLE t (id INT, note TEXT) ENGINE = MyISAM", "INSERT INTO t VALUES (1, '')")
-    with pytest.raises(Exception, match="max_binlog_stmt_cache_size"):
+    with pytest.raises(pymysql.OperationalError, match="1705"):  # ER_STMT_CACHE_FULL
         scene.sql("INSERT INTO t VALUES " + ",".join(["(2, REPEAT('x', 5000))"] * 10))
     scene.sql("INSERT INTO t VALUES (3, '')")
     assert "Incident" in [event.kind for transaction in scene.transactions() for event in transaction.events]

@@ -38,7 +38,7 @@ TableEntry Catalog::table(const ObjectName& name) const {
   if (home.complete) return {.name = name, .presence = Presence::kAbsent};
   const TableEntry* anywhere = home.reason.empty() ? entry_in({}) : nullptr;
   if (anywhere == nullptr || !anywhere->definition) return {.name = name, .reason = home.reason};
-  return {.name = name, .presence = Presence::kPresent, .definition = anywhere->definition};
+  return {.name = name, .definition = anywhere->definition};
 }
 
 std::vector<ObjectName> Catalog::namesakes(const ObjectName& name) const {

@@ -19,7 +19,7 @@ struct TableEntry {
   // An empty database stands for any in which nothing else is known of the name.
   ObjectName name;
   Presence presence = Presence::kUnknown;
-  // May be null for a table that is present.
+  // Null for a table that is present but not understood; set for one that may be absent if a dump named no database.
   std::shared_ptr<const TableDefinition> definition;
   // Why there is no definition, as the end of a sentence.
   std::string reason;

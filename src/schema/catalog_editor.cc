@@ -45,13 +45,13 @@ class Editor {
 
   void operator()(const DropDatabase& drop) {
     doubt_database_namesakes(drop.name);
-    catalog_.reset({.name = drop.name, .presence = kAbsent, .complete = true});
+    catalog_.reset({.name = drop.name, .presence = kAbsent, .complete = !context_.from_dump});
   }
 
   void operator()(const CreateTable& create) {
-    if (!prepare_to_create(create.name, create.mode, create.kind)) return;
     const auto build = [&] { return create_table(create, catalog_.database(create.name.database).charset, context_); };
-    store(create.like ? copy(*create.like, create.name) : attempt(create.name, build), create.mode.temporary);
+    TableEntry entry = create.like ? copy(*create.like, create.name) : attempt(create.name, build);
+    if (prepare_to_create(entry, create.mode, create.kind)) store(std::move(entry), create.mode.temporary);
   }
 
   void operator()(const AlterTable& alter) {
@@ -79,6 +79,7 @@ class Editor {
       TableEntry entry = claim(from, temporary);
       if (rename.if_exists && entry.presence == kAbsent) continue;
       if (!rename.if_exists) entry.presence = kPresent;
+      if (entry.presence != kPresent) entry.definition = nullptr;
       move(entry, to, temporary);
     }
   }
@@ -124,7 +125,7 @@ class Editor {
     if (temporary) return *catalog_.temporary(context_.thread_id, name);
     TableEntry entry = catalog_.table(name);
     entry.name = name;
-    if (entry.definition) return entry;
+    if (entry.definition || context_.from_dump) return entry;
     for (const ObjectName& other : catalog_.namesakes(name)) {
       catalog_.put(TableEntry{.name = other, .reason = kCaseDoubt});
       entry = {.name = name, .reason = kCaseDoubt};
@@ -134,22 +135,26 @@ class Editor {
 
   void doubt_database_namesakes(const std::string& name) {
     // Only a CREATE DATABASE that can't have been idle leaves a known character set.
-    if (!catalog_.database(name).charset.empty()) return;
+    if (!catalog_.database(name).charset.empty() || context_.from_dump) return;
     for (const ObjectName& other : catalog_.namesakes({name, {}})) {
       catalog_.reset({.name = other.database, .reason = kCaseDoubt});
     }
   }
 
   // False if the statement did nothing, or may have.
-  bool prepare_to_create(const ObjectName& name, const CreateMode& mode, Kind kind) {
+  bool prepare_to_create(const TableEntry& created, const CreateMode& mode, Kind kind) {
+    const ObjectName& name = created.name;
     if (mode.temporary) return !mode.if_not_exists || catalog_.temporary(context_.thread_id, name) == nullptr;
     if (context_.from_dump) return true;
     if (mode.or_replace) claim(name, false);
     if (!mode.if_not_exists) return true;
     const TableEntry entry = catalog_.table(name);
-    if (entry.definition) return false;
+    if (entry.definition && entry.presence == kPresent) return false;
     if (context_.server.is_mariadb() && context_.originated_here && kind != Kind::kView) return true;
     if (entry.presence == kAbsent && !has_namesake(name)) return true;
+    if (entry.definition && created.definition && entry.definition->columns == created.definition->columns &&
+        entry.definition->primary_key() == created.definition->primary_key())
+      return false;
     store({.name = name, .presence = kPresent, .reason = entry.reason.empty() ? kIdleDoubt : entry.reason}, false);
     return false;
   }

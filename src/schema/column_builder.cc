@@ -244,6 +244,7 @@ void convert_column(TrackedColumn& tracked, const std::string& charset, const Se
   const bool is_text = column.type == kChar || column.type == kVarChar || column.type == kText;
   if ((!is_text && !has_labels(column.type)) || column.charset == "binary" || column.charset == charset) return;
   const unsigned old_char_bytes = max_char_bytes(column, server.flavor);
+  const Charset* old_charset = Charset::named(column.charset, server.flavor);
   column.charset = charset;
   if (is_text) {
     if (column.type == kText) {
@@ -253,10 +254,16 @@ void convert_column(TrackedColumn& tracked, const std::string& charset, const Se
     settle_string(column, tracked.traits, server.flavor);
     return;
   }
-  // The servers keep a label's bytes or convert them, by version; either is the same only for ASCII.
+  // The servers don't convert labels: they read the same bytes in the new character set.
+  const Charset* new_charset = Charset::named(charset, server.flavor);
   for (std::size_t index = 0; index < column.labels.size(); ++index) {
-    if (!is_ascii(column.labels[index])) tracked.doubtful_labels.push_back(index);
+    if (auto label = reread(column.labels[index], old_charset, new_charset)) {
+      column.labels[index] = std::move(*label);
+    } else {
+      tracked.doubtful_labels.push_back(index);
+    }
   }
+  redeclare_labels(column);
 }
 
 void doubt_rendered_labels(TrackedColumn& tracked, const ServerVersion& server) {

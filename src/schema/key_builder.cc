@@ -71,6 +71,7 @@ class KeyArranger {
   void arrange(const ColumnMoves& moves) {
     if (before_.keys.size() + changes_.keys.size() > kMaxKeys) fail(ErrorKind::kSchema, "it has too many keys");
     keys_ = before_.keys;
+    after_.keys_uncertain = before_.keys_uncertain;
     after_.constraints = before_.constraints;
     for (const Removal& removal : changes_.removals) remove(removal);
     rename();
@@ -110,7 +111,7 @@ class KeyArranger {
                                                [&](const KeyRename& other) { return same_name(other.from, key.name); });
       if (rename == changes_.key_renames.end()) continue;
       key.name = rename->to;
-      key.implicit = false;
+      key.implicit = key.may_be_implicit = false;
     }
   }
 
@@ -146,10 +147,12 @@ class KeyArranger {
     Key key = spec.key;
     if (spec.or_replace) std::erase_if(keys_, named(key.name));
     if (key.kind == kPrimary) key.name = kPrimaryName;
-    if (spec.without_overlaps && after_.period) {
+    if (spec.without_overlaps) {
+      if (!after_.period) fail(ErrorKind::kSchema, "the known definition has no period");
       key.parts.insert(key.parts.end(), {{after_.period->end}, {after_.period->start}});
     }
     key.long_hash = spec.using_hash;
+    key.may_be_implicit = changes_.rendered && key.kind == kPlain;
     if (is_mariadb() && !spec.constraint.empty()) after_.constraints.push_back(spec.constraint);
     keys_.push_back(std::move(key));
   }
@@ -181,6 +184,11 @@ class KeyArranger {
     };
     std::string name = base;
     for (int number = 2; is_taken(name); ++number) name = base + "_" + std::to_string(number);
+    // An implicit key would have given way, and left its name to this one.
+    after_.keys_uncertain |=
+        key.is_unique() && std::ranges::any_of(keys_, [&](const Key& other) {
+          return other.may_be_implicit && same_name(other.name, base) && starts_with_parts(key, other);
+        });
     key.name = std::move(name);
   }
 
@@ -241,6 +249,12 @@ class KeyArranger {
     if (primary_keys > 1) fail(ErrorKind::kSchema, "the known definition has a primary key already");
     if (!missing_key_.empty() && primary_keys == 0 && !after_.primary_key().empty()) {
       fail(ErrorKind::kSchema, "the known definition has no key '{}'", missing_key_);
+    }
+    if (!before_.keys_uncertain || primary_keys > 0) return;
+    const bool had_one = !before_.primary_key().empty();
+    const bool has_one = !after_.primary_key().empty();
+    if (changes_.removals.empty() ? has_one && !had_one : has_one || had_one) {
+      fail(ErrorKind::kSchema, "it can't be told which unique key now stands for the primary key");
     }
   }
 

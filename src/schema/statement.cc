@@ -20,12 +20,15 @@ constexpr std::string_view kSilentStatements =
     "ANALYZE TABLE|ANALYZE TABLES|ANALYZE LOCAL|ANALYZE NO_WRITE_TO_BINLOG|CHECK|CHECKSUM|CACHE INDEX|LOAD INDEX|"
     "CHANGE MASTER|CHANGE REPLICATION|START SLAVE|START REPLICA|START GROUP_REPLICATION|CLONE|XA PREPARE";
 
-// Under row logging, CREATE TABLE … SELECT and a copy of a temporary table are logged as SHOW CREATE TABLE would print
-// them.
+// CREATE TABLE … SELECT and a copy of a temporary table under row logging, and a table that was given a generated
+// primary key, are logged as SHOW CREATE TABLE would print them.
 bool is_rendered_table(std::string_view sql, const StatementContext& context) {
   if (!sql.starts_with("CREATE TABLE ") && !sql.starts_with("CREATE OR REPLACE TABLE ")) return false;
-  if (!sql.substr(0, sql.find('\n')).ends_with(" (") || !is_utf8(sql)) return false;
-  return context.in_transaction || context.thread_specific || sql.ends_with(" START TRANSACTION");
+  const std::size_t line_end = sql.find('\n');
+  if (line_end == std::string_view::npos || !sql.substr(0, line_end).ends_with(" (") || !is_utf8(sql)) return false;
+  return context.in_transaction || context.thread_specific || sql.ends_with(" START TRANSACTION") ||
+         sql.substr(line_end).starts_with(
+             "\n  `my_row_id` bigint unsigned NOT NULL AUTO_INCREMENT /*!80023 INVISIBLE */,");
 }
 
 // How much of the text the server wrote itself in UTF-8, although the event names the client's character set.

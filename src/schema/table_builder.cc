@@ -237,9 +237,7 @@ TableDefinition create_table(const CreateTable& create, const std::string& datab
 
 TableDefinition copy_table(const TableDefinition& original, const StatementContext& context) {
   if (original.kind == TableDefinition::Kind::kView) fail(ErrorKind::kSchema, "it copies a view");
-  TableDefinition copy = alter_table(original, {}, {}, context);
-  add_generated_primary_key(copy, context);
-  return copy;
+  return alter_table(original, {}, {}, context);
 }
 
 }  // namespace rowtap

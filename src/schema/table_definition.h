@@ -50,6 +50,8 @@ struct Key {
   std::vector<KeyPart> parts;
   // Made by the server for a foreign key; it gives way to any key that starts with the same columns.
   bool implicit = false;
+  // Read from a server or a dump, which don't tell.
+  bool may_be_implicit = false;
   // MariaDB keeps this unique key as a hash in a hidden column.
   bool long_hash = false;
 
@@ -87,6 +89,8 @@ struct TableDefinition {
   std::vector<DoubtfulLabel> doubtful_labels;
   // In the server's order.
   std::vector<Key> keys;
+  // The order or the names of unique keys may not be the server's. An ALTER that makes this matter doesn't fit.
+  bool keys_uncertain = false;
   // MariaDB's named checks and foreign keys, which DROP CONSTRAINT prefers to a unique key of the same name.
   std::vector<std::string> constraints;
   // For columns added later. Empty if not known.

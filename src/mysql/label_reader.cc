@@ -1,0 +1,57 @@
+#include "mysql/label_reader.h"
+
+#include <fmt/core.h>
+
+#include "base/utf8.h"
+#include "base/words.h"
+#include "rowtap/error.h"
+#include "schema/column_builder.h"
+
+namespace rowtap {
+namespace {
+
+// How far MySQL 5.7, which has no other way, is searched for a row with the label.
+constexpr int kRowsToSearch = 100'000;
+
+// Yields the label in UTF-8, or as bytes if the column is binary.
+std::string label_query(const ServerVersion& server, const ObjectName& name, const Column& column, std::size_t label) {
+  const std::string table = quoted_name(name.database) + "." + quoted_name(name.table);
+  const std::string field = quoted_name(column.name);
+  const std::uint64_t value = column.type == ColumnType::kSet ? std::uint64_t{1} << (label % 64) : label + 1;
+  const std::string_view text = column.charset == "binary" ? "CAST(v AS BINARY)" : "CONVERT(v USING utf8mb4)";
+  if (server.is_mariadb_from(100300)) {
+    return fmt::format("BEGIN NOT ATOMIC DECLARE v TYPE OF {}.{}; SET v = {}; SELECT {}; END", table, field, value,
+                       text);
+  }
+  if (server.is_mysql_from(80000)) {
+    // The first part gives `v` the column's type without reading a row; the second stores the number in it.
+    return fmt::format(
+        "WITH RECURSIVE c (v, n) AS (SELECT t.{}, 0 FROM (SELECT 1) one LEFT JOIN {} t ON FALSE "
+        "UNION ALL SELECT {}, 1 FROM c WHERE n = 0) SELECT {} FROM c WHERE n = 1 AND v + 0 = {}",
+        field, table, value, text, value);
+  }
+  return fmt::format("SELECT {} FROM (SELECT {} v FROM {} LIMIT {}) t WHERE v + 0 = {} LIMIT 1", text, field, table,
+                     kRowsToSearch, value);
+}
+
+}  // namespace
+
+void resolve_doubtful_labels(Connection& connection, const ObjectName& name, TableDefinition& table) {
+  std::erase_if(table.doubtful_labels, [&](const DoubtfulLabel& doubtful) {
+    Column& column = table.columns[doubtful.column];
+    std::vector<Connection::Row> rows;
+    try {
+      rows = connection.query(label_query(connection.version(), name, column, doubtful.label));
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kConnection) throw;
+    }
+    if (rows.empty()) return false;
+    const std::optional<std::string>& label = rows.front().at(0);
+    if (!label || label->empty() || !is_utf8(*label)) return false;
+    column.labels[doubtful.label] = *label;
+    redeclare_labels(column);
+    return true;
+  });
+}
+
+}  // namespace rowtap

@@ -11,10 +11,9 @@ namespace rowtap {
 class EventSource {
  public:
   enum class Status : std::uint8_t {
-    kEvent,    // cursor() is at the next event.
-    kIdle,     // None came within the wait.
-    kRestart,  // The open transaction will come again from its start.
-    kGap,      // Part of the log is missing here, and with it perhaps DDL.
+    kEvent,  // cursor() is at the next event.
+    kIdle,   // None came within the wait.
+    kGap,    // Part of the log is missing here, and with it perhaps DDL.
     kEnd,
   };
 

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "binlog/control_events.h"
+#include "binlog/fail_at.h"
 #include "binlog/log_files.h"
 #include "charset/charset.h"
 
@@ -34,9 +35,7 @@ EventSource::Status FileSource::next(std::chrono::milliseconds wait) {
       const Status status = read(wait.count() != 0);
       if (status != Status::kEnd) return status;
     } catch (const Error& error) {
-      const bool is_damage = error.kind() == ErrorKind::kCorrupt;
-      fail(error.kind(), "{}:{}: {}{}", path(), offset_, error.what(),
-           is_damage ? "; the file is corrupt from here on, so get an intact copy or read a replica's binlog" : "");
+      fail_at(path(), offset_, error);
     }
     input_.reset();
   }
@@ -162,7 +161,6 @@ void FileSource::require_plausible_size(const Event& header) const {
 }
 
 void FileSource::end_inside_event() {
-  // A relay log's header never says that it is in use.
   if (!current_.in_use) fail(ErrorKind::kCorrupt, "the file is cut off inside an event");
   warnings_->warn(fmt::format(
       "{}:{}: the file is still in use, or its server crashed, and its last event is incomplete", path(), offset_));

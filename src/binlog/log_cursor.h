@@ -74,8 +74,8 @@ class LogCursor {
   [[nodiscard]] const GtidSet& gtids() const noexcept { return gtids_; }
   // Whether gtids() alone says where the stream is.
   [[nodiscard]] bool is_located_by_gtids() const noexcept { return knows_earlier_gtids_ && !last_was_anonymous_; }
-  // The last settled transaction, if it had a GTID, and gtids() without it.
-  [[nodiscard]] const TransactionHead* last_settled() const noexcept { return settled_.gtid ? &settled_ : nullptr; }
+  // The last settled transaction, all zero if there is none, and gtids() without it.
+  [[nodiscard]] const TransactionHead& last_settled() const noexcept { return settled_; }
   [[nodiscard]] GtidSet gtids_before_last() const;
 
  private:

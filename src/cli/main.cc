@@ -1,9 +1,11 @@
 #include <csignal>
-#include <cstdio>
 #include <exception>
 
 #include "cli/check_command.h"
+#include "cli/decode_command.h"
 #include "cli/flags.h"
+#include "cli/report.h"
+#include "cli/tail_command.h"
 #include "rowtap/error.h"
 
 namespace {
@@ -11,8 +13,8 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
-int report(const char* message, int status) {
-  std::fprintf(stderr, "rowtap: error: %s\n", message);
+int report(const std::string& message, int status) {
+  rowtap::cli::report("error: " + message);
   return status;
 }
 
@@ -22,6 +24,8 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   try {
     rowtap::cli::Program program;
+    rowtap::cli::add_tail_command(program);
+    rowtap::cli::add_decode_command(program);
     rowtap::cli::add_check_command(program);
     return program.run(argc, argv);
   } catch (const rowtap::Error& error) {

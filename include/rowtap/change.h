@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "rowtap/table.h"
+#include "rowtap/value.h"
+
+namespace rowtap {
+
+enum class Operation : std::uint8_t { kInsert, kUpdate, kDelete, kTruncate, kDdl, kStatement };
+
+// `insert`, `update`, …
+std::string_view to_string(Operation operation) noexcept;
+
+struct Transaction {
+  // The GTID; without one, `server_id:file:offset`.
+  std::string id;
+  // Where it starts on its server.
+  std::string file;
+  std::uint64_t offset = 0;
+  Timestamp commit_time;
+  // Else the server logs whole seconds.
+  bool has_microseconds = false;
+  // Of the server where it first ran.
+  std::uint32_t server_id = 0;
+  // Zero where the server logs none.
+  std::uint32_t thread_id = 0;
+  std::optional<std::uint64_t> xid;
+  // Never the same for two transactions from streams in one process, so it can key a cache.
+  std::uint64_t serial = 0;
+};
+
+// One value for each of the table's columns, or none if the operation has no such image.
+using Row = std::span<const Value>;
+
+// One committed change. It and all that it points to belong to the stream, and last until its next read.
+// All text is UTF-8.
+struct Change {
+  Operation operation = Operation::kInsert;
+  // The last change that is delivered from its transaction.
+  bool last = false;
+  // The index in the transaction, counted before any filter.
+  std::uint64_t seq = 0;
+  const Transaction* transaction = nullptr;
+
+  // Row changes alone have these.
+  const Table* table = nullptr;
+  Row before;
+  Row after;
+
+  std::string_view database;
+  // Empty for a statement, and for DDL that is not on a table.
+  std::string_view table_name;
+  // For DDL that renames the table.
+  std::string_view new_database;
+  std::string_view new_table_name;
+  // The statement. For a row change it is there if it was asked for and logged.
+  std::string_view sql;
+
+  // The event that holds the change, and the row's index in it. In a compressed transaction, that is the event.
+  std::uint64_t event_offset = 0;
+  std::uint32_t event_size = 0;
+  std::uint32_t row_index = 0;
+};
+
+}  // namespace rowtap

@@ -1,0 +1,335 @@
+#include "capture/assembler.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/fail.h"
+#include "binlog/control_events.h"
+#include "binlog/fail_at.h"
+#include "capture/logged_statement.h"
+#include "capture/row_reader.h"
+#include "change/serial.h"
+#include "charset/charset.h"
+#include "charset/name_case.h"
+
+namespace rowtap {
+namespace {
+
+constexpr std::string_view kSkipRemedy = "start again with --from behind this transaction";
+
+std::string key_of(const XaId& id) { return xa_key(id.gtrid, id.bqual, id.format_id); }
+
+Record record_at(const LogCursor& cursor, Record::Kind kind) noexcept {
+  return {.kind = kind, .event_size = cursor.event().size, .event_offset = cursor.event_offset()};
+}
+
+// Rows that nobody wants are counted for `seq` alone. A table is left out, too, because its rows can't be read, so
+// that must not stop the stream.
+std::uint64_t count_rows(const RowPlan& plan, const RowsEvent& event) {
+  if (plan.refusal) return 1;
+  std::uint64_t count = 0;
+  try {
+    for (RowCursor rows(plan, event.kind, event.columns, event.rows); !rows.at_end(); rows.skip_row()) ++count;
+  } catch (const Error&) {
+    return std::max<std::uint64_t>(count, 1);
+  }
+  return count;
+}
+
+}  // namespace
+
+bool Assembler::consume(const LogCursor& cursor, bool wanted) {
+  if (cursor.role() == EventRole::kControl) return false;
+  try {
+    if (cursor.starts_transaction()) begin(cursor, wanted);
+    if (cursor.role() == EventRole::kPayload) {
+      take_payload(cursor);
+    } else {
+      if (!cursor.in_transaction() && !cursor.ends_transaction()) wanted_ = wanted;
+      take(cursor.event(), cursor.role(), cursor);
+    }
+    return cursor.ends_transaction() && finish(cursor);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kConnection) throw;
+    fail_at(cursor.position().file, cursor.event_offset(), error);
+  }
+}
+
+void Assembler::begin(const LogCursor& cursor, bool wanted) {
+  const TransactionHead& head = cursor.transaction();
+  if (!sought_xa_id_) schemas_->undo_changes();  // Of a transaction that never ended.
+  current_.records.clear();
+  current_.plans.clear();
+  current_.file = head.start.file;
+  current_.has_changes = false;
+  transaction_.serial = next_serial();
+  transaction_.thread_id = 0;
+  transaction_.xid.reset();
+  wanted_ = wanted && !head.beheaded;
+  outcome_ = Outcome::kCommit;
+  mapped_.clear();
+  has_rows_query_ = false;
+  begin_status_.clear();
+  if (!savepoints_.empty()) savepoints_ = {};
+  xa_id_.clear();
+
+  if (!wanted || !head.beheaded) return;
+  if (!cursor.is_relay_log() && cursor.transaction_count() > 1) {
+    fail(ErrorKind::kCorrupt, "this event belongs in a transaction, but none has begun");
+  }
+  warnings_->warn(fmt::format("{}: the log begins inside a transaction, which is left out; give the file before it too",
+                              head.start.to_string()));
+}
+
+void Assembler::take_payload(const LogCursor& cursor) {
+  if (!wanted_ && !sought_xa_id_ && prepared_.empty()) return;
+  payload_.feed(cursor.event().body, cursor.is_first_part());
+  while (const std::optional<Event> event = payload_.next()) take(*event, role_of(event->type), cursor);
+  if (cursor.ends_transaction()) payload_.finish();
+}
+
+void Assembler::take(const Event& event, EventRole role, const LogCursor& cursor) {
+  switch (role) {
+    case EventRole::kTableMap:
+      if (wanted_) take_table_map(event, cursor.format());
+      return;
+    case EventRole::kRows:
+      if (wanted_) take_rows(event, cursor);
+      return;
+    case EventRole::kRowsQuery:
+      if (wanted_ && options_.with_sql) take_rows_query(event, cursor);
+      return;
+    case EventRole::kQuery:
+      return take_query(event, cursor);
+    case EventRole::kXid:
+      transaction_.xid = parse_xid(event);
+      return;
+    case EventRole::kXaPrepare: {
+      const XaPrepareEvent prepare = parse_xa_prepare(event);
+      xa_id_ = key_of(prepare.id);
+      outcome_ = prepare.one_phase ? Outcome::kCommit : Outcome::kXaPrepare;
+      return;
+    }
+    case EventRole::kGtid:
+      if (!sought_xa_id_) return;
+      if (const std::optional<XaId> id = parse_gtid(event).xa) start_xa(key_of(*id));
+      return;
+    case EventRole::kIncident:
+      if (!wanted_) return;
+      fail(ErrorKind::kUnsupported,
+           "the server logged an incident, so changes may be missing from its binlog ({}); copy the data anew, and {}",
+           as_valid_utf8(parse_incident(event)), kSkipRemedy);
+    case EventRole::kPayload:
+      fail(ErrorKind::kCorrupt, "a compressed transaction holds another");
+    case EventRole::kUnknown:
+      if (!wanted_ || event.has(Event::kIgnorable)) return;
+      fail(ErrorKind::kUnsupported, "an event has the unknown type {} and may hold changes; use a newer rowtap, or {}",
+           static_cast<unsigned>(event.type), kSkipRemedy);
+    case EventRole::kControl:
+    case EventRole::kStatementContext:
+      return;
+  }
+}
+
+void Assembler::take_table_map(const Event& event, const Format& format) {
+  const TableMapEvent map = split_table_map(event, format);
+  SchemaTracker::CachedPlan& cached = schemas_->plan_for(map.description, format.server);
+  if (std::exchange(cached.last_user, transaction_.serial) != transaction_.serial)
+    current_.plans.push_back(cached.plan);
+  std::erase_if(mapped_, [&](const auto& entry) { return entry.first == map.table_id; });
+  mapped_.emplace_back(map.table_id, cached.plan.get());
+}
+
+void Assembler::take_rows(const Event& event, const LogCursor& cursor) {
+  const RowsEvent rows = parse_rows(event, cursor.format(), scratch_);
+  const auto entry = std::ranges::find(mapped_, rows.table_id, &std::pair<TableId, const RowPlan*>::first);
+  if (entry != mapped_.end()) {
+    const RowPlan& plan = *entry->second;
+    if (!plan.refusal && rows.column_count != plan.cells.size()) {
+      fail(ErrorKind::kCorrupt, "rows have {} columns and their table map {}", rows.column_count, plan.cells.size());
+    }
+    if (plan.wanted) {
+      Record record = record_at(cursor, Record::Kind::kRows);
+      record.rows_kind = rows.kind;
+      record.plan = &plan;
+      current_.records.append(record, {rows.columns, rows.rows});
+      current_.has_changes = true;
+    } else {
+      current_.records.append({.kind = Record::Kind::kSkipped, .count = count_rows(plan, rows)});
+    }
+  } else if (!rows.rows.empty()) {  // Old servers end some statements with an empty event for no table.
+    fail(ErrorKind::kCorrupt, "rows come without a table map");
+  }
+  if (!rows.ends_statement) return;
+  mapped_.clear();
+  if (std::exchange(has_rows_query_, false)) current_.records.append({.kind = Record::Kind::kRowsQuery});
+}
+
+void Assembler::take_rows_query(const Event& event, const LogCursor& cursor) {
+  const ServerVersion server = cursor.format().server;
+  const Charset* charset =
+      logged_charset(parse_query_settings(as_bytes(begin_status_), server).client_collation, server);
+  const std::string_view logged = parse_rows_query(event);
+  const std::string sql = charset != nullptr ? charset->to_utf8(logged) : as_valid_utf8(logged);
+  current_.records.append({.kind = Record::Kind::kRowsQuery}, {as_bytes(sql)});
+  has_rows_query_ = true;
+}
+
+void Assembler::take_query(const Event& event, const LogCursor& cursor) {
+  const QueryEvent query = parse_query(event, cursor.format(), scratch_);
+  if (transaction_.thread_id == 0) {
+    transaction_.thread_id = query.thread_id;
+    if (options_.with_sql) begin_status_ = as_text(query.status_variables);
+  }
+  if (query.sql == "BEGIN" || query.sql == "COMMIT" || cursor.transaction().uncommitted_alter) return;
+
+  Statement statement =
+      parse_logged_statement(event, query, cursor.format().server, schemas_->options().lower_case_table_names);
+  switch (statement.kind) {
+    case StatementKind::kSavepoint:
+      if (wanted_) savepoints_[general_ci_key(statement.label)] = current_.records.size();
+      return;
+    case StatementKind::kRollbackToSavepoint: {
+      if (!wanted_) return;
+      const auto savepoint = savepoints_.find(general_ci_key(statement.label));
+      if (savepoint == savepoints_.end() || savepoint->second > current_.records.size()) {
+        fail(ErrorKind::kUnsupported, "the transaction rolls back to a savepoint that is not in the log; {}",
+             kSkipRemedy);
+      }
+      return roll_back_to(savepoint->second, cursor);
+    }
+    case StatementKind::kXaRollback:
+      prepared_.erase(statement.label);
+      [[fallthrough]];
+    case StatementKind::kRollback:
+      outcome_ = Outcome::kRollback;
+      return roll_back_to(0, cursor);
+    case StatementKind::kXaStart:
+      return start_xa(std::move(statement.label));
+    case StatementKind::kXaCommit:
+      if (!statement.one_phase) outcome_ = Outcome::kXaCommit;
+      xa_id_ = std::move(statement.label);
+      return;
+    case StatementKind::kDml:
+      return take_dml(statement, query, cursor);
+    case StatementKind::kDdl:
+    case StatementKind::kTruncate:
+    case StatementKind::kSilent:
+      return take_ddl(statement, query, cursor);
+    default:
+      return;
+  }
+}
+
+void Assembler::take_ddl(const Statement& statement, const QueryEvent& query, const LogCursor& cursor) {
+  if (sought_xa_id_) return;
+  schemas_->apply(statement, query.error_code != 0, wanted_);
+  if (!wanted_ || statement.kind == StatementKind::kSilent) return;
+
+  const TableFilter& filter = schemas_->options().filter;
+  const auto is_wanted = [&](const ObjectName& name) {
+    return name.table.empty() ? filter.wants_database(name.database) : filter.wants_table(name.database, name.table);
+  };
+  const Operation operation = statement.kind == StatementKind::kTruncate ? Operation::kTruncate : Operation::kDdl;
+  bool any_wanted = false;
+  for (const Subject& subject : statement.subjects) {
+    if (is_wanted(subject.name) || (subject.renamed_to && is_wanted(*subject.renamed_to))) {
+      add_statement(operation, subject, statement.sql, cursor);
+      any_wanted = true;
+    } else {
+      current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
+    }
+  }
+  if (statement.fills_table && any_wanted) take_dml(statement, query, cursor);
+}
+
+void Assembler::take_dml(const Statement& statement, const QueryEvent& query, const LogCursor& cursor) {
+  if (!wanted_) return;
+  constexpr std::string_view kProblem =
+      "DML is logged as a statement, so its rows are unknown; set binlog_format=ROW on the server and in all sessions";
+  if (!options_.emit_statements) {
+    fail(ErrorKind::kUnsupported, "{}, and get past what is logged with --statements emit", kProblem);
+  }
+  if (warnings_->is_new("statements")) {
+    warnings_->warn(fmt::format("{}:{}: {}; printing such statements as they are", cursor.position().file,
+                                cursor.event_offset(), kProblem));
+  }
+  add_statement(Operation::kStatement, {.name = {.database = as_valid_utf8(query.database)}}, statement.sql, cursor);
+}
+
+void Assembler::add_statement(Operation operation, const Subject& subject, std::string_view sql,
+                              const LogCursor& cursor) {
+  const ObjectName renamed_to = subject.renamed_to.value_or(ObjectName{});
+  Buffer names;
+  for (const std::string* name :
+       {&subject.name.database, &subject.name.table, &renamed_to.database, &renamed_to.table}) {
+    const std::array size{static_cast<std::uint32_t>(name->size())};
+    names.append(std::as_bytes(std::span(size)));
+    names.append(*name);
+  }
+  Record record = record_at(cursor, Record::Kind::kStatement);
+  record.operation = operation;
+  current_.records.append(record, {names.bytes(), as_bytes(sql)});
+  current_.has_changes = true;
+}
+
+void Assembler::roll_back_to(std::uint64_t size, const LogCursor& cursor) {
+  // Later servers log the rows of non-transactional tables apart, so all that is here is undone.
+  if (cursor.format().server.number < 50500 && current_.has_changes && current_.records.size() > size) {
+    fail(ErrorKind::kUnsupported,
+         "a server before 5.5 does not log which rows survive a rollback, as those of MyISAM tables do; {}",
+         kSkipRemedy);
+  }
+  current_.records.truncate(size);
+}
+
+void Assembler::start_xa(std::string id) {
+  if (sought_xa_id_) wanted_ = id == *sought_xa_id_;
+  xa_id_ = std::move(id);
+}
+
+bool Assembler::finish(const LogCursor& cursor) {
+  if (outcome_ == Outcome::kXaCommit && wanted_ && !sought_xa_id_) current_ = take_prepared();
+  if (outcome_ == Outcome::kXaCommit || outcome_ == Outcome::kXaPrepare) prepared_.erase(xa_id_);
+  if (!sought_xa_id_) schemas_->keep_changes();
+  if (!wanted_) return false;
+  if (outcome_ == Outcome::kXaPrepare) {
+    current_.records.park();
+    prepared_.emplace(xa_id_, std::exchange(current_, {}));
+  }
+  if (!current_.has_changes) return false;
+  describe(cursor.transaction());
+  return true;
+}
+
+RawTransaction Assembler::take_prepared() {
+  if (auto node = prepared_.extract(xa_id_)) return std::move(node.mapped());
+  // A prepared transaction keeps its tables locked against DDL, so the catalog of the commit holds for it.
+  for (std::size_t files_back = 0; options_.earlier_log != nullptr; ++files_back) {
+    Assembler search({.emit_statements = options_.emit_statements, .with_sql = options_.with_sql}, *schemas_,
+                     *warnings_);
+    search.sought_xa_id_ = xa_id_;
+    if (!options_.earlier_log->read(files_back, [&](const LogCursor& cursor) { search.consume(cursor, false); })) break;
+    if (auto node = search.prepared_.extract(xa_id_)) return std::move(node.mapped());
+  }
+  fail(ErrorKind::kPosition,
+       "an XA transaction commits here whose rows were logged at its prepare, in a file that is purged or missing; "
+       "put that file beside the others, or accept the loss and {}",
+       kSkipRemedy);
+}
+
+void Assembler::describe(const TransactionHead& head) {
+  transaction_.id.clear();
+  if (head.gtid) {
+    head.gtid->append_to(transaction_.id);
+  } else {
+    fmt::format_to(std::back_inserter(transaction_.id), "{}:{}:{}", head.server_id, head.start.file, head.start.offset);
+  }
+  transaction_.file = head.start.file;
+  transaction_.offset = head.start.offset;
+  transaction_.commit_time = Timestamp(std::chrono::microseconds(head.commit_micros));
+  transaction_.has_microseconds = head.precise_time;
+  transaction_.server_id = head.server_id;
+}
+
+}  // namespace rowtap

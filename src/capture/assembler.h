@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "base/warnings.h"
+#include "binlog/log_cursor.h"
+#include "binlog/payload_reader.h"
+#include "binlog/query_event.h"
+#include "capture/raw_transaction.h"
+#include "capture/schema_tracker.h"
+
+namespace rowtap {
+
+// The log before the current transaction, where an XA COMMIT's rows are if the stream began behind its prepare.
+class EarlierLog {
+ public:
+  virtual ~EarlierLog() = default;
+
+  // Visits the events of one file: the current one for zero, the one before for one, and so on. False if it is gone.
+  virtual bool read(std::size_t files_back, const std::function<void(const LogCursor&)>& visit) = 0;
+};
+
+// Gathers events into transactions, and lets out only what commits.
+class Assembler {
+ public:
+  struct Options {
+    bool emit_statements = false;
+    bool with_sql = false;
+    // Must outlive the assembler. May be null.
+    EarlierLog* earlier_log = nullptr;
+  };
+
+  // The references must outlive the assembler.
+  Assembler(Options options, SchemaTracker& schemas, Warnings& warnings) noexcept
+      : options_(options), schemas_(&schemas), warnings_(&warnings) {}
+
+  // Takes the cursor's event, and returns true if it commits changes. Of a transaction that is not `wanted` when it
+  // starts, only the DDL counts, and only for the catalog. Errors name the event's position.
+  bool consume(const LogCursor& cursor, bool wanted);
+
+  // After consume() has returned true, and until it is called again.
+  [[nodiscard]] RawTransaction& committed() noexcept { return current_; }
+  [[nodiscard]] const Transaction& transaction() const noexcept { return transaction_; }
+
+ private:
+  enum class Outcome : std::uint8_t { kCommit, kRollback, kXaPrepare, kXaCommit };
+
+  void begin(const LogCursor& cursor, bool wanted);
+  void take_payload(const LogCursor& cursor);
+  void take(const Event& event, EventRole role, const LogCursor& cursor);
+  void take_table_map(const Event& event, const Format& format);
+  void take_rows(const Event& event, const LogCursor& cursor);
+  void take_rows_query(const Event& event, const LogCursor& cursor);
+  void take_query(const Event& event, const LogCursor& cursor);
+  void take_ddl(const Statement& statement, const QueryEvent& query, const LogCursor& cursor);
+  void take_dml(const Statement& statement, const QueryEvent& query, const LogCursor& cursor);
+  void add_statement(Operation operation, const Subject& subject, std::string_view sql, const LogCursor& cursor);
+  void roll_back_to(std::uint64_t size, const LogCursor& cursor);
+  void start_xa(std::string id);
+  bool finish(const LogCursor& cursor);
+  RawTransaction take_prepared();
+  void describe(const TransactionHead& head);
+
+  Options options_;
+  SchemaTracker* schemas_;
+  Warnings* warnings_;
+  PayloadReader payload_;
+  Buffer scratch_;
+
+  RawTransaction current_;
+  Transaction transaction_;
+  bool wanted_ = false;
+  Outcome outcome_ = Outcome::kCommit;
+  // The tables of the statement that is being read.
+  std::vector<std::pair<TableId, const RowPlan*>> mapped_;
+  bool has_rows_query_ = false;
+  // Of the event that opened the transaction, which tells the character set of its statements.
+  std::string begin_status_;
+  std::unordered_map<std::string, std::uint64_t> savepoints_;
+
+  std::string xa_id_;
+  std::map<std::string, RawTransaction> prepared_;
+  // Set in an assembler that searches the earlier log for this one XA transaction.
+  std::optional<std::string> sought_xa_id_;
+};
+
+}  // namespace rowtap

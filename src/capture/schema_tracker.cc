@@ -1,0 +1,131 @@
+#include "capture/schema_tracker.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/fail.h"
+
+namespace rowtap {
+namespace {
+
+constexpr std::size_t kMostPlannedColumns = 100'000;
+constexpr std::string_view kSchemaRemedy = "pass --schema with a dump from that time";
+
+bool lacks_a_charset(const TableDefinition& definition) {
+  return std::ranges::any_of(definition.columns, [](const Column& column) {
+    using enum ColumnType;
+    return (column.type == kChar || column.type == kVarChar || column.type == kText) && column.charset.empty();
+  });
+}
+
+}  // namespace
+
+SchemaTracker::SchemaTracker(Options options) : options_(std::move(options)) {
+  if (options_.lower_case_table_names.value_or(false)) options_.filter = options_.filter.ignoring_case();
+}
+
+SchemaTracker::CachedPlan& SchemaTracker::plan_for(Bytes table_description, ServerVersion server) {
+  if (server != planned_for_ || planned_columns_ > kMostPlannedColumns) drop_plans();
+  planned_for_ = server;
+  const std::string_view key = as_text(table_description);
+  if (const auto found = plans_.find(key); found != plans_.end()) return found->second;
+  auto plan = compile(table_description, server);
+  planned_columns_ += plan->cells.size() + 1;
+  return plans_.emplace(key, CachedPlan{std::move(plan)}).first->second;
+}
+
+std::shared_ptr<const RowPlan> SchemaTracker::compile(Bytes table_description, ServerVersion server) {
+  TableMap map = parse_mapped_name(table_description);
+  const bool wanted = options_.filter.wants_table(map.database, map.table);
+  try {
+    map = parse_table_map(table_description, server);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kUnsupported) throw;
+    auto plan = std::make_shared<RowPlan>();
+    plan->wanted = wanted;
+    plan->refusal.emplace(error.kind(), fmt::format("{}.{}: {}", map.database, map.table, error.what()));
+    return plan;
+  }
+  if (wanted) return compile_wanted(map, server);
+  // Counting rows takes the definition only for MariaDB's old time formats, and is not worth a question to a server.
+  TableShape shape = shape_of(map, {std::string(map.database), std::string(map.table)}, server);
+  auto plan =
+      std::make_shared<RowPlan>(map, shape.problem.empty() ? std::move(shape) : positional_shape(map, server), server);
+  plan->wanted = false;
+  return plan;
+}
+
+TableShape SchemaTracker::shape_of(const TableMap& map, const ObjectName& name, ServerVersion server) const {
+  const auto definition = catalog_.find(name);
+  TableShape shape = definition ? shape_from_definition(map, *definition, server) : TableShape{};
+  if (definition && shape.problem.empty()) return shape;
+  if (map.named) return shape_from_metadata(map, server);
+  if (!definition) shape.problem = catalog_.why_unknown(name);
+  if (shape.problem.empty()) shape.problem = "nothing that was read defines it";
+  return shape;
+}
+
+std::shared_ptr<const RowPlan> SchemaTracker::compile_wanted(const TableMap& map, ServerVersion server) {
+  const ObjectName name{std::string(map.database), std::string(map.table)};
+  TableShape shape = shape_of(map, name, server);
+  const auto definition = catalog_.find(name);
+  // A definition that contradicts the log means DDL that is not in it, and then the log proves nothing about today's.
+  const bool is_contradicted = definition && !lacks_a_charset(*definition);
+  if (!shape.problem.empty() && options_.fallback != nullptr && !is_contradicted) {
+    const std::string obstacle = options_.fallback->supply(name, catalog_, true);
+    if (obstacle.empty()) shape = shape_of(map, name, server);
+    if (!obstacle.empty()) shape.problem += ", and " + obstacle;
+  }
+  if (shape.problem.empty()) return std::make_shared<RowPlan>(map, std::move(shape), server);
+
+  const bool keeps_names = map.named && shape.table.schema_known;
+  const std::string problem = fmt::format("the columns of {}.{} at this position are {}: {}", name.database, name.table,
+                                          keeps_names ? "not certain" : "unknown", shape.problem);
+  auto plan = std::make_shared<RowPlan>(map, keeps_names ? std::move(shape) : positional_shape(map, server), server);
+  if (options_.positional) {
+    plan->warning = fmt::format("{}; printing {}; {}{}", problem, keeps_names ? "them as logged" : "them as @1, @2, …",
+                                kSchemaRemedy, options_.fallback == nullptr ? ", or --source with the server" : "");
+  } else {
+    plan->refusal.emplace(
+        ErrorKind::kSchema,
+        fmt::format("{}; {}, leave the table out with --exclude, or go on with --unknown-schema positional", problem,
+                    kSchemaRemedy));
+  }
+  return plan;
+}
+
+void SchemaTracker::apply(const Statement& statement, bool failed, bool may_ask_fallback) {
+  if (!statement.edit) return;
+  if (!before_transaction_) before_transaction_ = catalog_;
+  if (options_.fallback != nullptr) {
+    for (const ObjectName& name : statement.reads) {
+      if (may_ask_fallback && !catalog_.knows(name) && options_.filter.wants_database(name.database)) {
+        options_.fallback->supply(name, catalog_, false);
+      }
+    }
+    options_.fallback->notice(statement);
+  }
+  if (failed) {
+    catalog_.forget(statement, "DDL on it was logged with an error");
+  } else {
+    catalog_.apply(statement);
+  }
+  drop_plans();
+}
+
+void SchemaTracker::undo_changes() {
+  if (before_transaction_) replace_catalog(std::move(*before_transaction_));
+}
+
+void SchemaTracker::replace_catalog(Catalog catalog) {
+  catalog_ = std::move(catalog);
+  before_transaction_.reset();
+  drop_plans();
+}
+
+void SchemaTracker::drop_plans() noexcept {
+  plans_.clear();
+  planned_columns_ = 0;
+}
+
+}  // namespace rowtap

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+
+#include "base/buffer.h"
+#include "base/file.h"
+#include "binlog/rows_event.h"
+#include "rowtap/change.h"
+
+namespace rowtap {
+
+struct RowPlan;
+
+// One entry of a spool, followed there by `size` bytes. A spool never outlives the process, so it can hold pointers.
+struct Record {
+  enum class Kind : std::uint8_t {
+    kRows,       // RowsEvent::columns, then the rows.
+    kSkipped,    // Stands for `count` changes that are not delivered.
+    kRowsQuery,  // The statement of the rows that follow, or nothing.
+    kStatement,  // Database, table, new database and new table, each behind a 32-bit length; then the statement.
+  };
+
+  Kind kind = Kind::kRows;
+  RowsKind rows_kind = RowsKind::kInsert;
+  Operation operation = Operation::kDdl;
+  std::uint32_t event_size = 0;
+  std::uint64_t event_offset = 0;
+  std::uint64_t size = 0;
+  std::uint64_t count = 0;
+  const RowPlan* plan = nullptr;
+};
+
+// The records of a transaction that has not ended yet: in memory while they are few, beyond that in a temporary file.
+class Spool {
+ public:
+  // Sets the record's size from the pieces.
+  void append(Record record, std::initializer_list<Bytes> pieces = {});
+  [[nodiscard]] std::uint64_t size() const noexcept { return spilled_bytes_ + memory_.size(); }
+  // `size` is an earlier size().
+  void truncate(std::uint64_t size);
+  void clear();
+  // Frees memory, for a transaction that will wait long.
+  void park();
+
+  // Whole records from `offset` on: at least one unless it is size(). The view lasts until the next call.
+  Bytes read_from(std::uint64_t offset);
+
+ private:
+  void spill();
+
+  File file_;
+  std::uint64_t spilled_bytes_ = 0;
+  // What follows the spilled bytes.
+  Buffer memory_;
+  Buffer read_back_;
+};
+
+}  // namespace rowtap

@@ -1,0 +1,202 @@
+#include "capture/transaction_decoder.h"
+
+#include <limits>
+
+#include "base/fail.h"
+#include "binlog/fail_at.h"
+
+namespace rowtap {
+namespace {
+
+// A transaction beyond any of these is decoded twice, first only to check it.
+constexpr std::size_t kBatchChanges = 16384;
+constexpr std::size_t kBatchValues = std::size_t{128} << 10;
+constexpr std::size_t kBatchTextBytes = std::size_t{4} << 20;
+
+// Whether a row of a system-versioned table is one that SELECT shows: its end is then the type's highest value.
+bool is_current(const Value& row_end) noexcept {
+  using std::chrono::microseconds;
+  using std::chrono::seconds;
+  if (row_end.kind() == Value::Kind::kUnsigned) return row_end.as_unsigned() == ~std::uint64_t{0};
+  if (row_end.kind() != Value::Kind::kTimestamp) return true;
+  // MariaDB 11.5 moved the end of TIMESTAMP from 2038 to 2106.
+  const microseconds end = row_end.as_timestamp().time_since_epoch() + microseconds(1);
+  return end == seconds(std::int64_t{1} << 31) || end == seconds(std::int64_t{1} << 32);
+}
+
+// MariaDB logs a DELETE as an update that ends the row, and an UPDATE with an insert of the old version.
+std::optional<Operation> operation_on_current_rows(const RowPlan& plan, Operation logged, const Value* values) {
+  const std::size_t slot = plan.cells[*plan.shape.row_end].slot;
+  const bool first_is_current = is_current(values[slot]);
+  if (logged != Operation::kUpdate) return first_is_current ? std::optional(logged) : std::nullopt;
+  const Value& end_after = values[plan.slot_count() + slot];
+  const bool second_is_current = end_after.is_absent() ? first_is_current : is_current(end_after);
+  if (first_is_current) return second_is_current ? Operation::kUpdate : Operation::kDelete;
+  return second_is_current ? std::optional(Operation::kInsert) : std::nullopt;
+}
+
+}  // namespace
+
+TransactionDecoder::TransactionDecoder(Warnings& warnings) : warnings_(&warnings), reader_(arena_, warnings) {
+  changes_.reserve(kBatchChanges);
+  values_.reserve(kBatchValues);
+}
+
+std::span<const Change> TransactionDecoder::start(RawTransaction& raw, const Transaction& transaction) {
+  raw_ = &raw;
+  transaction_ = &transaction;
+  changes_left_ = 0;
+  rewind();
+  fill();
+  std::uint64_t total = changes_.size();
+  if (!is_exhausted()) {
+    while (!is_exhausted()) {
+      fill();
+      total += changes_.size();
+    }
+    rewind();
+    fill();
+  }
+  changes_left_ = total;
+  return deliver();
+}
+
+std::span<const Change> TransactionDecoder::next_batch() {
+  fill();
+  return deliver();
+}
+
+std::span<const Change> TransactionDecoder::deliver() {
+  changes_left_ -= changes_.size();
+  if (changes_left_ == 0 && !changes_.empty()) changes_.back().last = true;
+  return changes_;
+}
+
+void TransactionDecoder::rewind() {
+  spool_offset_ = 0;
+  records_ = {};
+  rows_ = {};
+  seq_ = 0;
+  rows_query_ = {};
+}
+
+bool TransactionDecoder::is_exhausted() const noexcept {
+  return rows_.at_end() && records_.at_end() && spool_offset_ == raw_->records.size();
+}
+
+bool TransactionDecoder::is_full() const noexcept {
+  constexpr std::size_t kWidestRow = 2 * (kMaxColumns + RowPlan::kExtraSlots);
+  return changes_.size() == kBatchChanges || values_used_ + kWidestRow > kBatchValues ||
+         arena_.size() > kBatchTextBytes;
+}
+
+// Leaves at least one change unless the transaction is exhausted.
+void TransactionDecoder::fill() {
+  changes_.clear();
+  values_used_ = 0;
+  arena_.clear();
+  try {
+    while (!is_full()) {
+      if (!rows_.at_end()) {
+        add_row();
+      } else if (!next_record()) {
+        return;
+      }
+    }
+  } catch (const Error& error) {
+    if (record_.plan == nullptr || record_.plan->refusal) fail_at(raw_->file, record_.event_offset, error);
+    const Table& table = record_.plan->table();
+    fail_at(raw_->file, record_.event_offset,
+            Error(error.kind(), fmt::format("a row of {}.{}: {}", table.database, table.name, error.what())));
+  }
+}
+
+bool TransactionDecoder::next_record() {
+  if (records_.at_end()) {
+    // Changes point into the piece that was read last, so a batch ends with it.
+    if (!changes_.empty() || spool_offset_ == raw_->records.size()) return false;
+    if (rows_query_.data() != carried_rows_query_.data()) rows_query_ = carried_rows_query_ = rows_query_;
+    records_ = ByteReader(raw_->records.read_from(spool_offset_));
+    spool_offset_ += records_.remaining();
+  }
+  record_ = records_.read<Record>();
+  const ByteReader payload(records_.take(record_.size));
+  switch (record_.kind) {
+    case Record::Kind::kRows:
+      start_rows(payload);
+      break;
+    case Record::Kind::kSkipped:
+      seq_ += record_.count;
+      break;
+    case Record::Kind::kRowsQuery:
+      rows_query_ = as_text(payload.rest());
+      break;
+    case Record::Kind::kStatement:
+      add_statement(payload);
+      break;
+  }
+  return true;
+}
+
+void TransactionDecoder::start_rows(ByteReader payload) {
+  const RowPlan& plan = *record_.plan;
+  if (plan.refusal) throw Error(*plan.refusal);
+  if (!plan.warning.empty() && warnings_->is_new(plan.table().database + '.' + plan.table().name)) {
+    warnings_->warn(fmt::format("{}:{}: {}", raw_->file, record_.event_offset, plan.warning));
+  }
+  const Bytes columns = payload.take(bitmap_bytes(plan.cells.size()) * (is_update(record_.rows_kind) ? 2 : 1));
+  rows_ = RowCursor(plan, record_.rows_kind, columns, payload.rest());
+  row_index_ = 0;
+}
+
+Change& TransactionDecoder::add_change(Operation operation) {
+  Change& change = changes_.emplace_back();
+  change.operation = operation;
+  change.seq = seq_++;
+  change.transaction = transaction_;
+  change.event_offset = record_.event_offset;
+  change.event_size = record_.event_size;
+  return change;
+}
+
+void TransactionDecoder::add_statement(ByteReader payload) {
+  Change& change = add_change(record_.operation);
+  for (auto* name : {&change.database, &change.table_name, &change.new_database, &change.new_table_name}) {
+    *name = payload.text(payload.u32());
+  }
+  change.sql = as_text(payload.rest());
+}
+
+void TransactionDecoder::add_row() {
+  const RowPlan& plan = rows_.plan();
+  const bool two_images = is_update(rows_.kind());
+  const std::size_t slots = plan.slot_count() * (two_images ? 2 : 1);
+  // Memory is touched only as far as batches have needed it.
+  if (values_.size() < values_used_ + slots) values_.resize(values_used_ + slots);
+  Value* const values = values_.data() + values_used_;
+  reader_.read_row(rows_, values);
+  const std::uint32_t row_index = row_index_++;
+
+  std::optional<Operation> operation = two_images                          ? Operation::kUpdate
+                                       : rows_.kind() == RowsKind::kInsert ? Operation::kInsert
+                                                                           : Operation::kDelete;
+  if (plan.shape.row_end) operation = operation_on_current_rows(plan, *operation, values);
+  if (!operation) {
+    ++seq_;
+    if (changes_.empty()) arena_.clear();
+    return;
+  }
+  values_used_ += slots;
+
+  const Table& table = plan.table();
+  Change& change = add_change(*operation);
+  change.table = &table;
+  change.database = table.database;
+  change.table_name = table.name;
+  change.sql = rows_query_;
+  change.row_index = row_index;
+  if (*operation != Operation::kInsert) change.before = {values, table.columns.size()};
+  if (*operation != Operation::kDelete) change.after = {values + (two_images ? slots / 2 : 0), table.columns.size()};
+}
+
+}  // namespace rowtap

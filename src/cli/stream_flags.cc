@@ -1,0 +1,35 @@
+#include "cli/stream_flags.h"
+
+#include "cli/report.h"
+
+namespace rowtap::cli {
+
+void StreamFlags::add_to(Flags& command, bool looks_around) {
+  unknown_schema_ = looks_around ? "positional" : "stop";
+  statements_ = looks_around ? "emit" : "stop";
+  command.text("--from", plain_.from, "POSITION",
+               looks_around ? "Start at FILE:OFFSET, behind a GTID set, or at a time"
+                            : "now (default), earliest, FILE:OFFSET, a GTID set, or a time such as '10m ago'");
+  command.text("--until", plain_.until, "POSITION", "Stop at the end, FILE:OFFSET, a GTID set or a time");
+  command.list("--include", include_, "DB.TABLE", "Only these tables; * is any text; repeatable");
+  command.list("--exclude", exclude_, "DB.TABLE", "Not these tables");
+  command.text("--schema", plain_.schema_dump, "DUMP.sql",
+               "mysqldump's output with the tables as they were at the start");
+  command.toggle("--with-sql", plain_.with_sql, "Add the original statement to row events, if it is logged");
+  command.choice("--unknown-schema", unknown_schema_, {"stop", "positional"},
+                 "At a table whose columns are unknown (default: " + unknown_schema_ + ")");
+  command.choice("--statements", statements_, {"stop", "emit"},
+                 "At DML that is logged as a statement (default: " + statements_ + ")");
+}
+
+StreamOptions StreamFlags::options() const {
+  StreamOptions options = plain_;
+  options.filter = TableFilter(include_, exclude_);
+  options.unknown_schema = unknown_schema_ == "stop" ? UnknownSchema::kStop : UnknownSchema::kPositional;
+  options.statements = statements_ == "stop" ? Statements::kStop : Statements::kEmit;
+  options.on_warning = [](const std::string& message) { report("warning: " + message); };
+  options.on_notice = report;
+  return options;
+}
+
+}  // namespace rowtap::cli

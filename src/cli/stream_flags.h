@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/flags.h"
+#include "rowtap/stream.h"
+
+namespace rowtap::cli {
+
+// The flags that tail and decode share.
+class StreamFlags {
+ public:
+  // A command that `looks_around` goes on, by default, where rows can't be exact.
+  void add_to(Flags& command, bool looks_around);
+
+  // With warnings and notices going to standard error. Throws ErrorKind::kUsage.
+  [[nodiscard]] StreamOptions options() const;
+
+ private:
+  StreamOptions plain_;
+  std::vector<std::string> include_;
+  std::vector<std::string> exclude_;
+  std::string unknown_schema_;
+  std::string statements_;
+};
+
+}  // namespace rowtap::cli

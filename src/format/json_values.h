@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/base64.h"
+#include "base/buffer.h"
+#include "base/json_escape.h"
+
+// Values as JSON, appended to a buffer.
+namespace rowtap {
+
+void append_long_json_string(Buffer& out, std::string_view text);
+
+inline void append_json_string(Buffer& out, std::string_view text) {
+  constexpr std::size_t kShortBytes = std::size_t{64} << 10;
+  if (text.size() > kShortBytes) [[unlikely]] {
+    return append_long_json_string(out, text);
+  }
+  char* next = out.reserve(json_escaped_room(text.size()) + 2);
+  *next++ = '"';
+  next = write_json_escaped(next, text);
+  *next++ = '"';
+  out.commit(next);
+}
+
+void append_json_base64(Buffer& out, Bytes bytes);
+
+// JSON has no NaN and no infinity, which a VECTOR can hold; they become strings.
+void append_json_float(Buffer& out, float number);
+void append_json_double(Buffer& out, double number);
+// An array of the little-endian floats in `floats`.
+void append_json_vector(Buffer& out, Bytes floats);
+
+}  // namespace rowtap

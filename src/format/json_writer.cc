@@ -1,0 +1,218 @@
+#include "rowtap/json_writer.h"
+
+#include <unordered_map>
+#include <vector>
+
+#include "change/value_text.h"
+#include "format/json_values.h"
+#include "format/snippet.h"
+
+namespace rowtap {
+namespace {
+
+template <std::size_t kSize>
+char* write_literal(char* out, const char (&text)[kSize]) noexcept {
+  std::memcpy(out, text, kSize - 1);
+  return out + kSize - 1;
+}
+
+void append_field(Buffer& out, std::string_view key, std::string_view text) {
+  out.append(key);
+  append_json_string(out, text);
+}
+
+// What is the same in every change to a table, already escaped.
+struct TableText {
+  explicit TableText(const Table& table) : keys(table.columns.size()), serial(table.serial) {
+    head.assign([&](Buffer& out) {
+      append_field(out, R"(,"db":)", table.database);
+      append_field(out, R"(,"table":)", table.name);
+      if (!table.schema_known) out.append(R"(,"schema":"unknown")");
+      out.append(R"(,"pk":[)");
+      for (const std::size_t& column : table.primary_key) {
+        append_field(out, &column == table.primary_key.data() ? "" : ",", table.columns[column].name);
+      }
+      out.push_back(']');
+    });
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      keys[i].assign([&](Buffer& out) {
+        append_field(out, ",", table.columns[i].name);
+        out.push_back(':');
+      });
+    }
+  }
+
+  Snippet head;
+  std::vector<Snippet> keys;
+  std::uint64_t serial;
+};
+
+}  // namespace
+
+class JsonWriter::Impl {
+ public:
+  void append(const Change& change) {
+    if (change.transaction->serial != transaction_serial_ || transaction_serial_ == 0) prepare(*change.transaction);
+    if (change.table != nullptr) {
+      append_row_change(change);
+    } else {
+      append_statement(change);
+    }
+    if (!change.sql.empty()) append_field(out_, R"(,"sql":)", change.sql);
+    out_.commit(write_literal(out_.reserve(2), "}\n"));
+  }
+
+  Buffer& out() noexcept { return out_; }
+
+ private:
+  void prepare(const Transaction& transaction) {
+    transaction_serial_ = transaction.serial;
+    before_seq_.assign([&](Buffer& out) {
+      char* next = write_literal(out.reserve(kScalarTextRoom + 8), R"(,"ts":")");
+      out.commit(write_timestamp(next, transaction.commit_time, transaction.has_microseconds ? 6 : 0));
+      append_field(out, R"(","tx":)", transaction.id);
+      out.append(R"(,"seq":)");
+    });
+    after_seq_.assign([&](Buffer& out) {
+      append_field(out, R"(,"pos":)", transaction.file);
+      out.data()[out.size() - 1] = ':';
+      out.commit(write_literal(write_unsigned(out.reserve(kScalarTextRoom + 1), transaction.offset), "\""));
+    });
+  }
+
+  const TableText& text_of(const Table& table) {
+    if (table_ != nullptr && table_->serial == table.serial && table.serial != 0) return *table_;
+    // A table that no stream made has no serial, and DDL leaves old serials behind.
+    constexpr std::size_t kMostKeys = 100'000;
+    if (table.serial == 0 || cached_keys_ > kMostKeys) {
+      tables_.clear();
+      cached_keys_ = 0;
+    }
+    const auto [entry, is_new] = tables_.try_emplace(table.serial, table);
+    if (is_new) cached_keys_ += table.columns.size();
+    table_ = &entry->second;
+    return *table_;
+  }
+
+  void append_envelope(const Change& change) {
+    char* next = before_seq_.write(out_.reserve(before_seq_.room() + 2 * kScalarTextRoom + after_seq_.room()));
+    next = write_unsigned(next, change.seq);
+    if (change.last) next = write_literal(next, R"(,"last":true)");
+    out_.commit(after_seq_.write(next));
+  }
+
+  void append_statement(const Change& change) {
+    append_field(out_, R"({"op":)", to_string(change.operation));
+    append_field(out_, R"(,"db":)", change.database);
+    if (!change.table_name.empty()) append_field(out_, R"(,"table":)", change.table_name);
+    if (!change.new_table_name.empty()) {
+      append_field(out_, R"(,"new_db":)", change.new_database);
+      append_field(out_, R"(,"new_table":)", change.new_table_name);
+    }
+    append_envelope(change);
+  }
+
+  void append_row_change(const Change& change) {
+    const TableText& table = text_of(*change.table);
+    char* next = out_.reserve(kScalarTextRoom + table.head.room());
+    if (change.operation == Operation::kInsert) {
+      next = write_literal(next, R"({"op":"insert")");
+    } else if (change.operation == Operation::kUpdate) {
+      next = write_literal(next, R"({"op":"update")");
+    } else {
+      next = write_literal(next, R"({"op":"delete")");
+    }
+    out_.commit(table.head.write(next));
+    append_envelope(change);
+    if (!change.before.empty()) {
+      out_.commit(write_literal(out_.reserve(kScalarTextRoom), R"(,"before":)"));
+      append_row(change.before, table, change.table->schema_known);
+    }
+    if (!change.after.empty()) {
+      out_.commit(write_literal(out_.reserve(kScalarTextRoom), R"(,"after":)"));
+      append_row(change.after, table, change.table->schema_known);
+    }
+  }
+
+  void append_row(Row row, const TableText& table, bool schema_known) {
+    const std::size_t start = out_.size();
+    const Snippet* key = table.keys.data();
+    for (const Value& value : row) {
+      if (!value.is_absent())
+        append_value(key->write(out_.reserve(key->room() + 2 * kScalarTextRoom)), value, schema_known);
+      ++key;
+    }
+    // Every key comes with a comma; the first one's becomes the brace.
+    if (out_.size() == start) out_.push_back(',');
+    out_.data()[start] = '{';
+    out_.push_back('}');
+  }
+
+  // `next` lies in the buffer's room, with space for a scalar behind it.
+  void append_value(char* next, const Value& value, bool schema_known) {
+    using enum Value::Kind;
+    const auto close_quote = [this](char* end) { out_.commit(write_literal(end, "\"")); };
+    out_.commit(next);
+    *next = '"';
+    switch (value.kind()) {
+      case kAbsent:
+      case kNull:
+        return out_.commit(write_literal(next, "null"));
+      case kSigned:
+        return out_.commit(write_signed(next, value.as_signed()));
+      case kUnsigned:
+        return out_.commit(write_unsigned(next, value.as_unsigned()));
+      case kFloat:
+        return append_json_float(out_, value.as_float());
+      case kDouble:
+        return append_json_double(out_, value.as_double());
+      case kDate:
+        return close_quote(write_date(next + 1, value.as_date_time()));
+      case kDateTime:
+        return close_quote(write_date_time(next + 1, value.as_date_time(), value.scale()));
+      case kTime:
+        return close_quote(write_time(next + 1, value.as_time(), value.scale()));
+      case kTimestamp:
+        return close_quote(write_timestamp(next + 1, value.as_timestamp(), value.scale()));
+      case kDecimal:
+      case kText:
+      case kEnum:
+      case kSet:
+      case kJson:
+        return append_json_string(out_, value.as_text());
+      case kVector:
+        return append_json_vector(out_, value.as_bytes());
+      case kBytes:
+        // Without a schema a reader could not tell base64 from text.
+        if (!schema_known) out_.append(R"({"base64":)");
+        append_json_base64(out_, value.as_bytes());
+        if (!schema_known) out_.push_back('}');
+        return;
+    }
+  }
+
+  Buffer out_;
+  std::uint64_t transaction_serial_ = 0;
+  Snippet before_seq_;
+  Snippet after_seq_;
+  std::unordered_map<std::uint64_t, TableText> tables_;
+  std::size_t cached_keys_ = 0;
+  const TableText* table_ = nullptr;
+};
+
+JsonWriter::JsonWriter() : impl_(std::make_unique<Impl>()) {}
+JsonWriter::JsonWriter(JsonWriter&& other) noexcept = default;
+JsonWriter& JsonWriter::operator=(JsonWriter&& other) noexcept = default;
+JsonWriter::~JsonWriter() = default;
+
+void JsonWriter::append(const Change& change) { impl_->append(change); }
+
+std::string_view JsonWriter::text() const noexcept { return impl_->out().text(); }
+
+void JsonWriter::clear() {
+  constexpr std::size_t kKeptBytes = std::size_t{4} << 20;
+  impl_->out().clear();
+  impl_->out().shrink_to(kKeptBytes);
+}
+
+}  // namespace rowtap

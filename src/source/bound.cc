@@ -1,0 +1,78 @@
+#include "source/bound.h"
+
+#include <array>
+#include <charconv>
+#include <chrono>
+
+#include "base/fail.h"
+#include "base/time_text.h"
+#include "change/value_text.h"
+#include "charset/name_case.h"
+
+namespace rowtap {
+namespace {
+
+std::optional<Position> parse_position(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  const std::string_view path = text.substr(0, colon);
+  Position position{std::string(path.substr(path.rfind('/') + 1))};
+  if (colon == std::string_view::npos) return LogName::parse(position.file) ? std::optional(position) : std::nullopt;
+  const auto [end, error] = std::from_chars(text.data() + colon + 1, text.data() + text.size(), position.offset);
+  if (error != std::errc() || end != text.data() + text.size() || position.file.empty() ||
+      position.file.find(':') != std::string::npos) {
+    return std::nullopt;
+  }
+  return position;
+}
+
+Bound parse_bound(std::string_view flag, std::string_view words, std::string_view text) {
+  // A date comes before a MariaDB GTID of the same form, which a comma at its end tells apart.
+  if (auto gtids = GtidSet::parse(text); gtids && !gtids->empty() && (text.ends_with(',') || text.find('-') != 4)) {
+    return *gtids;
+  }
+  try {
+    if (const auto micros = parse_time(text, now_micros())) return AtTime{*micros};
+  } catch (const Error&) {
+    const auto gtids = GtidSet::parse(text);
+    // An impossible date is a typing error, unless its parts are too large for one.
+    if (!gtids || text.size() <= std::string_view("2021-04-20").size()) throw;
+  }
+  if (auto gtids = GtidSet::parse(text); gtids && !gtids->empty()) return *gtids;
+  if (auto position = parse_position(text)) return *position;
+  fail(ErrorKind::kUsage, "{} takes {}, FILE:OFFSET, a GTID set, or a time such as '2021-04-20 08:00:00' or '10m ago'",
+       flag, words);
+}
+
+std::string trimmed(const std::string& text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first);
+}
+
+}  // namespace
+
+Bound parse_from(const std::string& text) {
+  const std::string word = lower_name(trimmed(text));
+  if (text.empty() || word == "earliest") return Unbounded{};
+  if (word == "now") return AtHead{};
+  return parse_bound("--from", "now, earliest", trimmed(text));
+}
+
+Bound parse_until(const std::string& text) {
+  const std::string word = lower_name(trimmed(text));
+  if (text.empty()) return Unbounded{};
+  if (word == "end" || word == "now") return AtHead{};
+  return parse_bound("--until", "end", trimmed(text));
+}
+
+std::int64_t now_micros() noexcept {
+  return std::chrono::time_point_cast<std::chrono::microseconds>(std::chrono::system_clock::now())
+      .time_since_epoch()
+      .count();
+}
+
+std::string time_text(std::int64_t micros) {
+  std::array<char, kScalarTextRoom> text{};
+  return {text.data(), write_timestamp(text.data(), Timestamp(std::chrono::microseconds(micros)), 0)};
+}
+
+}  // namespace rowtap

@@ -1,0 +1,46 @@
+#include "source/log_probe.h"
+
+#include <random>
+#include <utility>
+
+#include "base/fail.h"
+
+namespace rowtap {
+
+std::uint32_t random_server_id() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<std::uint32_t>(1U << 30, (1U << 31) - 1)(entropy);
+}
+
+BinlogDump dump_from(Session session, const Position& position, std::uint32_t server_id) {
+  if (position.offset >> 32 != 0) {
+    fail(ErrorKind::kPosition, "a server can't start at {}, which is beyond 4 GiB; start at the next file",
+         position.to_string());
+  }
+  return {std::move(session.connection()),
+          {.file = position.file, .offset = static_cast<std::uint32_t>(position.offset), .server_id = server_id}};
+}
+
+BinlogDump dump_behind(Session session, const GtidSet& gtids, std::uint32_t server_id) {
+  const DumpRequest request{.by_gtid = true, .gtids = gtids.encode(session.flavor()), .server_id = server_id};
+  return {std::move(session.connection()), request};
+}
+
+LogProbe::LogProbe(BinlogDump dump) : dump_(std::move(dump)) {
+  cursor_.enter_stream({}, BinlogDump::starts_with_checksums());
+}
+
+const LogCursor& LogProbe::next() {
+  while (dump_.next(std::chrono::seconds(1)) != BinlogDump::Status::kEvent) {
+  }
+  cursor_.advance(dump_.event());
+  return cursor_;
+}
+
+const Format& LogProbe::read_format() {
+  while (next().event().type != EventType::kFormatDescription) {
+  }
+  return cursor_.format();
+}
+
+}  // namespace rowtap

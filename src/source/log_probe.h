@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "binlog/log_cursor.h"
+#include "mysql/binlog_dump.h"
+#include "source/session.h"
+
+namespace rowtap {
+
+// Far above the ids that people give their servers. Two connections with one id would evict each other.
+std::uint32_t random_server_id();
+
+BinlogDump dump_from(Session session, const Position& position, std::uint32_t server_id);
+BinlogDump dump_behind(Session session, const GtidSet& gtids, std::uint32_t server_id);
+
+// A short look into a server's log, which does not survive a lost connection.
+class LogProbe {
+ public:
+  explicit LogProbe(BinlogDump dump);
+
+  // Waits for the next event. A server with nothing to send sends heartbeats.
+  const LogCursor& next();
+  // Reads up to the format description with which every dump opens.
+  const Format& read_format();
+
+  // The rest of the dump.
+  BinlogDump release() && { return std::move(dump_); }
+
+ private:
+  BinlogDump dump_;
+  LogCursor cursor_;
+};
+
+}  // namespace rowtap

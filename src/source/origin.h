@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/stop_signal.h"
+#include "base/warnings.h"
+#include "binlog/event_source.h"
+#include "capture/assembler.h"
+#include "rowtap/stream.h"
+#include "source/window.h"
+
+namespace rowtap {
+
+// What a stream's parts share. It outlives them all.
+struct StreamContext {
+  StreamOptions options;
+  Warnings warnings;
+  StopSignal stop;
+};
+
+// Where a stream's events come from, with all that depends on whether that is a server or files.
+class Origin {
+ public:
+  virtual ~Origin() = default;
+
+  // Connects; the rest holds only after this.
+  virtual void open() = 0;
+
+  [[nodiscard]] virtual EventSource& events() = 0;
+  [[nodiscard]] virtual Window& window() = 0;
+  [[nodiscard]] virtual EarlierLog& earlier_log() = 0;
+  // Null without a server.
+  [[nodiscard]] virtual SchemaFallback* fallback() = 0;
+  [[nodiscard]] virtual std::optional<bool> lower_case_table_names() const = 0;
+
+  // Called between reads, for work that is due by the clock.
+  virtual void tend() {}
+  // A connection was lost while the current event was handled. Arranges for its transaction to come again, or throws.
+  virtual void recover(const Error& error) { throw error; }
+};
+
+// These throw ErrorKind::kUsage or kIo.
+std::unique_ptr<Origin> make_server_origin(ServerAddress server, StreamContext& context);
+std::unique_ptr<Origin> make_file_origin(const std::vector<std::string>& paths, std::optional<ServerAddress> server,
+                                         StreamContext& context);
+
+}  // namespace rowtap

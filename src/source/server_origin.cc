@@ -1,0 +1,190 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/fail.h"
+#include "source/log_probe.h"
+#include "source/origin.h"
+#include "source/proven_catalog.h"
+#include "source/server_start.h"
+
+namespace rowtap {
+namespace {
+
+class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
+ public:
+  ServerOrigin(ServerAddress address, StreamContext& context)
+      : address_(std::move(address)),
+        context_(context),
+        from_(context.options.from.empty() ? AtHead{} : parse_from(context.options.from)),
+        // The server itself leaves out the transactions of a GTID set.
+        window_(std::holds_alternative<GtidSet>(from_) ? Unbounded{} : from_, parse_until(context.options.until)) {}
+
+  void open() override {
+    for (Outage outage;; context_.stop.sleep(outage.time_to_next_try())) {
+      try {
+        return open_once();
+      } catch (const Error& error) {
+        // A server that never answered is more likely mistyped than away.
+        const auto limit = has_connected_ ? context_.options.retry_for
+                                          : context_.options.retry_for.value_or(std::chrono::milliseconds(0));
+        if (error.kind() != ErrorKind::kConnection || outage.has_lasted(limit)) throw;
+        if (outage.should_report(error.what())) context_.warnings.warn(std::string(error.what()) + "; reconnecting");
+        outage.note_failed_try();
+      }
+    }
+  }
+
+  EventSource& events() override { return *follower_; }
+  Window& window() override { return window_; }
+  EarlierLog& earlier_log() override { return *this; }
+  SchemaFallback* fallback() override { return this; }
+  [[nodiscard]] std::optional<bool> lower_case_table_names() const override { return lower_case_table_names_; }
+
+  void tend() override {
+    if (!ends_at_head_from_micros_ || window_.knows_head() || now_micros() < *ends_at_head_from_micros_) return;
+    try {
+      window_.close_at(follower_->server().connect().head());
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kConnection) throw;
+      ends_at_head_from_micros_ = now_micros() + kSecond;
+    }
+  }
+
+  void recover(const Error& error) override { follower_->repeat_transaction(error); }
+
+ private:
+  static constexpr std::int64_t kSecond = 1'000'000;
+
+  void open_once() {
+    const StreamOptions& options = context_.options;
+    Session session = connect_to_any(address_, context_.stop);
+    has_connected_ = true;
+    const ServerLink server = link_to(session, address_, context_.stop);
+    lower_case_table_names_ = session.settings().lower_case_table_names;
+    filter_ = lower_case_table_names_ ? options.filter.ignoring_case() : options.filter;
+    warn_of_settings(session);
+    require_reachable(session, window_.until());
+    if (const auto* time = std::get_if<AtTime>(&window_.until())) {
+      // A second more, since both clocks are read in seconds.
+      ends_at_head_from_micros_ = time->micros + kSecond + now_micros() - session.clock_micros();
+    }
+
+    std::optional<DumpStart> start;
+    if (!std::holds_alternative<AtHead>(from_)) start = find_start(session, server, from_);
+    // Read now rather than when a row needs it, by which time DDL may have made it useless.
+    catalog_.emplace(session, server, wanted_databases());
+    has_scanned_ = false;
+    if (!start) start = catalog_->gtids() ? DumpStart(*catalog_->gtids()) : catalog_->head();
+    if (std::holds_alternative<AtHead>(window_.until())) {
+      ends_at_head_from_micros_ = 0;
+      window_.close_at(catalog_->head());
+    }
+
+    follower_.emplace(std::move(session), server, *start,
+                      ServerFollower::Options{
+                          .server_id = options.server_id != 0 ? options.server_id : random_server_id(),
+                          .retry_for = options.retry_for,
+                          .may_change_server = [this] { return !window_.needs_this_server(); },
+                          .on_server_change = [this](const Position& reached) { leave_server(reached); },
+                          .on_warning = options.on_warning,
+                          .on_notice = options.on_notice,
+                      });
+    const std::string where = std::holds_alternative<AtHead>(from_)      ? catalog_->head().to_string()
+                              : std::holds_alternative<Unbounded>(from_) ? std::get<Position>(*start).to_string()
+                                                                         : options.from;
+    notify(fmt::format("streaming from {} on {}", where, server.endpoint.to_string()));
+  }
+
+  void warn_of_settings(Session& session) {
+    const ServerSettings& settings = session.settings();
+    if (settings.binlog_format != "ROW" && context_.warnings.is_new("binlog_format")) {
+      context_.warnings.warn(
+          fmt::format("{}: binlog_format is {}, which logs some changes without their rows; run SET "
+                      "GLOBAL binlog_format = 'ROW' and see rowtap check",
+                      session.name(), settings.binlog_format));
+    }
+  }
+
+  void notify(const std::string& message) const {
+    if (context_.options.on_notice) context_.options.on_notice(message);
+  }
+
+  [[nodiscard]] ProvenCatalog::DatabaseFilter wanted_databases() const {
+    return [this](const std::string& database) { return filter_.wants_database(database); };
+  }
+
+  [[nodiscard]] const Position& here() const { return follower_->cursor().transaction().start; }
+
+  void leave_server(const Position& reached) {
+    window_.close_at(std::nullopt);
+    if (catalog_ && reached >= catalog_->head()) {
+      catalog_->leave_behind();
+    } else {
+      catalog_.reset();
+    }
+  }
+
+  void scan_for_ddl(ProvenCatalog& catalog) {
+    if (compare_log_names(here().file, catalog.head().file) < 0) {
+      notify(fmt::format("looking for DDL from {} to {} before relying on the server's present tables",
+                         here().to_string(), catalog.head().to_string()));
+    }
+    scan_log(follower_->server(), here(), catalog.head(),
+             [&](const LogCursor& cursor) { catalog.later_ddl().note(cursor, cursor.transaction().start); });
+  }
+
+  std::string supply(const ObjectName& name, Catalog& catalog, bool rows_depend_on_it) override {
+    const ServerLink& server = follower_->server();
+    if (!catalog_) {
+      Session session = server.connect();
+      catalog_.emplace(session, server, wanted_databases());
+      has_scanned_ = false;
+    }
+    if (!has_scanned_) scan_for_ddl(*catalog_);
+    has_scanned_ = true;
+    std::string obstacle = catalog_->supply(name, here(), catalog);
+    if (obstacle.empty() || !rows_depend_on_it || !catalog_->later_ddl().obstacle(name, here()).empty())
+      return obstacle;
+
+    // DDL that was not understood, or a table from a database that was not read: the server may know by now.
+    Session session = server.connect();
+    ProvenCatalog fresh(session, server, wanted_databases());
+    scan_for_ddl(fresh);
+    return fresh.supply(name, here(), catalog);
+  }
+
+  void notice(const Statement& statement) override {
+    if (catalog_ && here() >= catalog_->head()) catalog_->forget(statement);
+  }
+
+  bool read(std::size_t files_back, const std::function<void(const LogCursor&)>& visit) override {
+    const std::vector<BinlogFile> files = list_binlogs(follower_->server().connect().connection());
+    const auto current = std::ranges::find(files, here().file, &BinlogFile::name);
+    if (current == files.end() || static_cast<std::size_t>(current - files.begin()) < files_back) return false;
+    const auto file = current - static_cast<std::ptrdiff_t>(files_back);
+    scan_log(follower_->server(), Position{file->name}, files_back == 0 ? here() : Position{std::next(file)->name},
+             visit);
+    return true;
+  }
+
+  ServerAddress address_;
+  StreamContext& context_;
+  Bound from_;
+  Window window_;
+  bool has_connected_ = false;
+  bool lower_case_table_names_ = false;
+  TableFilter filter_;
+  // When, by this machine's clock, the head of the log becomes the end of the stream.
+  std::optional<std::int64_t> ends_at_head_from_micros_;
+  std::optional<ProvenCatalog> catalog_;
+  bool has_scanned_ = false;
+  std::optional<ServerFollower> follower_;
+};
+
+}  // namespace
+
+std::unique_ptr<Origin> make_server_origin(ServerAddress server, StreamContext& context) {
+  return std::make_unique<ServerOrigin>(std::move(server), context);
+}
+
+}  // namespace rowtap

@@ -1,0 +1,87 @@
+#include "source/session.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/fail.h"
+
+namespace rowtap {
+namespace {
+
+Connection::Row only_row(Connection& connection, std::string_view sql, std::size_t cells) {
+  std::vector<Connection::Row> rows = connection.query(sql);
+  if (rows.size() != 1 || rows[0].size() != cells) {
+    fail(ErrorKind::kServer, "{}: unexpected answer to {}; connect to the server itself, not to a proxy",
+         connection.endpoint().to_string(), sql);
+  }
+  return std::move(rows[0]);
+}
+
+}  // namespace
+
+bool ServerHistory::contains(const GtidSet& gtids) const {
+  if (gtids.flavor() != Flavor::kMariaDb) return executed.contains(gtids);
+  // A higher number from another writer proves nothing: a promoted replica goes on from wherever it had got to.
+  return std::ranges::all_of(gtids.domains(), [this](const auto& entry) {
+    return std::ranges::any_of(last_by_writer, [&wanted = entry.second](const Gtid& last) {
+      return last.domain == wanted.domain && last.server_id == wanted.server_id && last.number >= wanted.number;
+    });
+  });
+}
+
+Session::Session(const ServerAddress& address, const Endpoint& endpoint, const StopSignal& stop)
+    : connection_(address, endpoint, stop), settings_(read_settings(connection_)) {
+  require_binlog(connection_, settings_);
+}
+
+Position Session::head() {
+  BinlogFile file = read_head(connection_);
+  return {std::move(file.name), file.size};
+}
+
+ServerHistory Session::history() {
+  const Connection::Row row = only_row(
+      connection_,
+      flavor() == Flavor::kMariaDb ? "SELECT @@gtid_binlog_pos, CONCAT(@@gtid_binlog_state, ',', @@gtid_slave_pos)"
+                                   : "SELECT @@global.gtid_executed, ''",
+      2);
+  auto executed = GtidSet::parse(row[0].value_or(""));
+  auto last_by_writer = parse_mariadb_gtids(row[1].value_or(""));
+  if (!executed || !last_by_writer) fail(ErrorKind::kServer, "{}: its GTID set needs a newer rowtap", name());
+  return {std::move(*executed), std::move(*last_by_writer)};
+}
+
+std::int64_t Session::clock_micros() {
+  const std::string text = only_row(connection_, "SELECT UNIX_TIMESTAMP()", 1)[0].value_or("");
+  std::uint32_t seconds = 0;
+  std::from_chars(text.data(), text.data() + text.size(), seconds);
+  return std::int64_t{seconds} * 1'000'000;
+}
+
+Session ServerLink::connect() const {
+  Session session(*address, endpoint, *stop);
+  if (session.identity() != identity)
+    fail(ErrorKind::kConnection, "{}: another server answers there now", session.name());
+  return session;
+}
+
+Session connect_to_any(const ServerAddress& address, const StopSignal& stop) {
+  if (address.endpoints.empty()) fail(ErrorKind::kUsage, "no server is named; give a URL such as mysql://user@host");
+  ErrorKind kind = ErrorKind::kConnection;
+  std::string problems;
+  for (const Endpoint& endpoint : address.endpoints) {
+    try {
+      return {address, endpoint, stop};
+    } catch (const Error& error) {
+      if (kind == ErrorKind::kConnection) kind = error.kind();
+      problems += (problems.empty() ? "" : ". ") + std::string(error.what());
+    }
+  }
+  throw Error(kind, problems);
+}
+
+ServerLink link_to(Session& session, const ServerAddress& address, const StopSignal& stop) {
+  return {&address, &stop, session.connection().endpoint(), session.identity()};
+}
+
+}  // namespace rowtap

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/stop_signal.h"
+#include "binlog/gtid.h"
+#include "binlog/position.h"
+#include "mysql/connection.h"
+#include "mysql/server_state.h"
+
+namespace rowtap {
+
+// File offsets hold only on the server that has this identity.
+struct ServerIdentity {
+  std::uint32_t server_id = 0;
+  std::string uuid;
+
+  bool operator==(const ServerIdentity&) const = default;
+};
+
+// What a server has executed.
+struct ServerHistory {
+  GtidSet executed;
+  // MariaDB: the last GTID of each domain and server, in its binlog or applied as a replica.
+  std::vector<Gtid> last_by_writer;
+
+  [[nodiscard]] bool contains(const GtidSet& gtids) const;
+};
+
+// A connection to a server that writes a binlog.
+class Session {
+ public:
+  // `stop` must outlive the session.
+  Session(const ServerAddress& address, const Endpoint& endpoint, const StopSignal& stop);
+
+  [[nodiscard]] Connection& connection() noexcept { return connection_; }
+  [[nodiscard]] const ServerSettings& settings() const noexcept { return settings_; }
+  [[nodiscard]] ServerIdentity identity() const { return {settings_.server_id, settings_.server_uuid}; }
+  [[nodiscard]] Flavor flavor() const noexcept { return connection_.version().flavor; }
+  [[nodiscard]] std::string name() const { return connection_.endpoint().to_string(); }
+
+  // Each of these asks the server.
+  Position head();
+  ServerHistory history();
+  std::int64_t clock_micros();
+
+ private:
+  Connection connection_;
+  ServerSettings settings_;
+};
+
+// One particular server, to which more connections can be made.
+struct ServerLink {
+  // Both must outlive the link.
+  const ServerAddress* address = nullptr;
+  const StopSignal* stop = nullptr;
+  Endpoint endpoint;
+  ServerIdentity identity;
+
+  // Throws ErrorKind::kConnection also if another server now answers there.
+  [[nodiscard]] Session connect() const;
+};
+
+// Tries the endpoints in turn, and throws what they all said if none serves.
+Session connect_to_any(const ServerAddress& address, const StopSignal& stop);
+
+ServerLink link_to(Session& session, const ServerAddress& address, const StopSignal& stop);
+
+}  // namespace rowtap

@@ -1,0 +1,99 @@
+#include "source/window.h"
+
+#include <utility>
+
+#include "base/fail.h"
+
+namespace rowtap {
+namespace {
+
+// A time of whole seconds may be any moment in that second, so it counts as reached.
+bool commits_from(const TransactionHead& head, AtTime time) noexcept {
+  return head.commit_micros + (head.precise_time ? 0 : 999'999) >= time.micros;
+}
+
+}  // namespace
+
+Window::Window(Bound from, Bound until) : from_(std::move(from)), until_(std::move(until)) {
+  is_open_ = has_opened_ = std::holds_alternative<Unbounded>(from_) || std::holds_alternative<AtHead>(from_);
+}
+
+bool Window::follow_to_start(const LogCursor& cursor) {
+  if (const auto* position = std::get_if<Position>(&from_)) follow_to_offset(*position, cursor);
+  if (!cursor.starts_transaction()) return is_open_;
+  const TransactionHead& head = cursor.transaction();
+  if (const auto* time = std::get_if<AtTime>(&from_)) {
+    if (cursor.role() != EventRole::kGtid) return true;
+    is_open_ = has_opened_ = commits_from(head, *time);
+  }
+  if (const auto* gtids = std::get_if<GtidSet>(&from_)) {
+    if (!head.gtid || head.gtid->flavor != gtids->flavor()) {
+      fail(ErrorKind::kPosition,
+           "{}: this transaction has no GTID of the kind in --from; start at FILE:OFFSET or a time",
+           head.start.to_string());
+    }
+    const bool is_new = !gtids->contains(*head.gtid);
+    has_opened_ = has_opened_ || is_new;
+    return is_new;
+  }
+  return is_open_;
+}
+
+bool Window::admits_commit(const LogCursor& cursor) {
+  const auto* time = std::get_if<AtTime>(&from_);
+  if (is_open_ || time == nullptr) return true;
+  return is_open_ = has_opened_ = commits_from(cursor.transaction(), *time);
+}
+
+void Window::follow_to_offset(const Position& from, const LogCursor& cursor) {
+  const bool in_a_transaction = cursor.in_transaction() || cursor.ends_transaction();
+  // Behind a rotation the cursor is in the next file, though the event is not.
+  const bool is_rotation = cursor.event().type == EventType::kRotate;
+  const bool was_in_start_file = std::exchange(in_start_file_, cursor.position().file == from.file);
+  if (!(is_rotation ? was_in_start_file : in_start_file_) || cursor.event_offset() == 0) return;
+
+  const std::uint64_t start = in_a_transaction ? cursor.transaction().start.offset : cursor.event_offset();
+  const std::uint64_t end = cursor.event_offset() + cursor.event().size;
+  if (start == from.offset || (!cursor.in_transaction() && !cursor.ends_transaction() && end == from.offset) ||
+      (start > from.offset && from.offset >= kFirstEventOffset)) {
+    is_open_ = has_opened_ = true;
+  } else if (start > from.offset) {
+    fail(ErrorKind::kPosition, "{} is before the file's first event; the nearest valid position is {}:{}",
+         from.to_string(), from.file, kFirstEventOffset);
+  } else if (!cursor.in_transaction() && end > from.offset) {
+    fail(ErrorKind::kPosition,
+         "{0}:{1} is inside {2}; the nearest valid positions are {0}:{3}, which includes it, and {0}:{4}", from.file,
+         from.offset, in_a_transaction ? "a transaction" : "an event", start, end);
+  } else if (cursor.ends_transaction() && end == from.offset) {
+    has_opened_ = true;
+  }
+}
+
+void Window::require_opened(const LogCursor& cursor) const {
+  const auto* from = std::get_if<Position>(&from_);
+  if (from == nullptr || has_opened_) return;
+  fail(ErrorKind::kPosition, "{} is not in the files, which end at {}; check --from", from->to_string(),
+       cursor.position().to_string());
+}
+
+bool Window::is_past_end(const Position& position) const {
+  const auto* until = std::get_if<Position>(&until_);
+  return (until != nullptr && position >= *until) || (head_ && position >= *head_);
+}
+
+bool Window::closes_before(const LogCursor& cursor) const {
+  const TransactionHead& head = cursor.transaction();
+  const auto* time = std::get_if<AtTime>(&until_);
+  return (time != nullptr && head.commit_micros >= time->micros) || is_past_end(head.start);
+}
+
+bool Window::closes_after(const LogCursor& cursor) const {
+  const auto* gtids = std::get_if<GtidSet>(&until_);
+  return (gtids != nullptr && cursor.gtids().contains(*gtids)) || is_past_end(cursor.position());
+}
+
+bool Window::needs_this_server() const noexcept {
+  return std::holds_alternative<Position>(until_) || (!has_opened_ && std::holds_alternative<Position>(from_));
+}
+
+}  // namespace rowtap

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/utf8.h"
 #include "base/words.h"
 #include "rowtap/error.h"
@@ -10,7 +12,7 @@
 namespace rowtap {
 namespace {
 
-// How far MySQL 5.7, which has no other way, is searched for a row with the label.
+// How far MySQL, which has no other way, is searched for a row with the label.
 constexpr int kRowsToSearch = 100'000;
 
 // Yields the label in UTF-8, or as bytes if the column is binary.
@@ -23,15 +25,14 @@ std::string label_query(const ServerVersion& server, const ObjectName& name, con
     return fmt::format("BEGIN NOT ATOMIC DECLARE v TYPE OF {}.{}; SET v = {}; SELECT {}; END", table, field, value,
                        text);
   }
-  if (server.is_mysql_from(80000)) {
-    // The first part gives `v` the column's type without reading a row; the second stores the number in it.
-    return fmt::format(
-        "WITH RECURSIVE c (v, n) AS (SELECT t.{}, 0 FROM (SELECT 1) one LEFT JOIN {} t ON FALSE "
-        "UNION ALL SELECT {}, 1 FROM c WHERE n = 0) SELECT {} FROM c WHERE n = 1 AND v + 0 = {}",
-        field, table, value, text, value);
+  const std::string rows = fmt::format("(SELECT {} v FROM {} LIMIT {}) t", field, table, kRowsToSearch);
+  if (column.type == ColumnType::kEnum || std::ranges::count(column.labels, "") > 0) {
+    return fmt::format("SELECT {} FROM {} WHERE v + 0 = {} LIMIT 1", text, rows, value);
   }
-  return fmt::format("SELECT {} FROM (SELECT {} v FROM {} LIMIT {}) t WHERE v + 0 = {} LIMIT 1", text, field, table,
-                     kRowsToSearch, value);
+  // The members below the label tell its place in a row's list.
+  return fmt::format(
+      "SELECT SUBSTRING_INDEX(SUBSTRING_INDEX({}, ',', BIT_COUNT(v & {}) + 1), ',', -1) FROM {} WHERE v & {} LIMIT 1",
+      text, value - 1, rows, value);
 }
 
 }  // namespace

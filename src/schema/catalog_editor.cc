@@ -49,8 +49,10 @@ class Editor {
   }
 
   void operator()(const CreateTable& create) {
+ // MariaDB drops the old table before it finds fault with the new one.
+ if (context_.failed) return store({create.name, kAbsent}, create.mode.temporary);
     const auto build = [&] { return create_table(create, catalog_.database(create.name.database).charset, context_); };
-    TableEntry entry = create.like ? copy(*create.like, create.name) : attempt(create.name, build);
+    TableEntry entry = create.like ? copy(*create.like, create) : attempt(create.name, build);
     if (prepare_to_create(entry, create.mode, create.kind)) store(std::move(entry), create.mode.temporary);
   }
 
@@ -61,7 +63,7 @@ class Editor {
     if (!temporary && context_.thread_specific && !alter.absorbed) {
       entry = {.name = alter.name, .reason = kTemporaryDoubt};
     } else if (const auto before = entry.definition; before && before->kind != Kind::kView) {
-      const std::string charset = catalog_.database(alter.name.database).charset;
+      const std::string charset = catalog_.database(default_charset_source(alter, context_)).charset;
       entry = attempt(alter.name, [&] { return alter_table(*before, alter.changes, charset, context_); });
     } else if (!alter.if_exists) {
       entry.presence = kPresent;
@@ -168,9 +170,11 @@ class Editor {
     }
   }
 
-  [[nodiscard]] TableEntry copy(const ObjectName& original, const ObjectName& name) const {
+  [[nodiscard]] TableEntry copy(const ObjectName& original, const CreateTable& create) const {
+ const ObjectName& name = create.name;
     const bool temporary = is_temporary(original);
-    if (!temporary && context_.thread_specific) return {name, kPresent, nullptr, kTemporaryDoubt};
+    // OR REPLACE is marked as thread-specific in any case.
+ if (!temporary && context_.thread_specific && !create.mode.or_replace) return {name, kPresent, nullptr, kTemporaryDoubt};
     const auto definition =
         temporary ? catalog_.temporary(context_.thread_id, original)->definition : catalog_.table(original).definition;
     if (definition) return attempt(name, [&] { return copy_table(*definition, context_); });

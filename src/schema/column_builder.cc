@@ -234,7 +234,7 @@ TrackedColumn build_column(const ColumnSpec& spec, const std::string& table_char
   column.generated = spec.generated;
   column.invisible = spec.invisible;
   column.nullable =
-      spec.nullable.value_or(column.type != kTimestamp || spec.generated || timestamps_are_nullable(context));
+      spec.nullable.value_or(column.type != kTimestamp || (spec.generated && context.server.is_mariadb()) || timestamps_are_nullable(context));
   column.default_literal = default_text(column, spec.default_value, context.server.flavor);
   return tracked;
 }
@@ -247,10 +247,10 @@ void convert_column(TrackedColumn& tracked, const std::string& charset, const Se
   const Charset* old_charset = Charset::named(column.charset, server.flavor);
   column.charset = charset;
   if (is_text) {
-    if (column.type == kText) {
-      column.length =
-          blob_size_for(std::uint64_t{column.length} / old_char_bytes * max_char_bytes(column, server.flavor));
-    }
+    const std::uint64_t char_bytes = max_char_bytes(column, server.flavor);
+    // MySQL 8 sizes a VARCHAR that has become too long as if its length were in bytes.
+    if (column.type == kVarChar && server.is_mysql_from(80000) && column.length * char_bytes > kBlobBytes) column.type = kText;
+    if (column.type == kText) column.length = blob_size_for(column.length / old_char_bytes * char_bytes);
     settle_string(column, tracked.traits, server.flavor);
     return;
   }

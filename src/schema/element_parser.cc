@@ -82,9 +82,9 @@ bool parse_column_constraint(TokenCursor& in, ColumnSpec& column, InlineKeys& ke
     column.nullable = false;
   } else if (in.accept("NULL")) {
     column.nullable = true;
-  } else if (in.accept("AUTO_INCREMENT")) {
+  } else if (in.accept("AUTO_INCREMENT")) { column.traits.auto_increment = true;
     column.nullable = false;
-  } else if (in.accept("SERIAL DEFAULT VALUE")) {
+  } else if (in.accept("SERIAL DEFAULT VALUE")) { column.traits.auto_increment = true;
     column.nullable = false;
     keys.unique = true;
   } else if (in.accept("PRIMARY KEY|KEY")) {
@@ -150,7 +150,7 @@ void parse_key_part(TokenCursor& in, KeySpec& spec) {
   } else {
     part.column = in.name();
     if (in.accept("WITHOUT OVERLAPS")) {
-      spec.without_overlaps = true;
+      spec.key.without_overlaps = true;
       return;
     }
     if (in.accept("(")) {
@@ -253,7 +253,7 @@ std::optional<Literal> parse_default_value(TokenCursor& in) {
 void parse_column(TokenCursor& in, ColumnSpec column, TableChanges& changes) {
   column.name = in.column_name();
   InlineKeys keys;
-  if (in.accept("SERIAL")) {
+  if (in.accept("SERIAL")) { column.traits.auto_increment = true;
     column.type = {.type = ColumnType::kBigInt, .is_unsigned = true};
     column.nullable = false;
     keys.unique = true;
@@ -263,7 +263,8 @@ void parse_column(TokenCursor& in, ColumnSpec column, TableChanges& changes) {
   while (parse_column_constraint(in, column, keys) || parse_type_modifier(in, column.type) ||
          parse_generation(in, column) || parse_column_attribute(in, column)) {
   }
-  column.first = in.accept("FIRST");
+  if (keys.primary) column.nullable = false;
+ column.first = in.accept("FIRST");
   if (!column.first && in.accept("AFTER")) column.after = in.name();
   add_inline_keys(column, keys, in.server().is_mariadb(), changes);
   changes.columns.push_back(std::move(column));

@@ -14,6 +14,7 @@ using enum Key::Kind;
 constexpr std::string_view kPrimaryName = "PRIMARY";
 // Far more than any server allows; it bounds the work for damaged input.
 constexpr std::size_t kMaxKeys = 1024;
+constexpr std::uint32_t kPointBytes = 25;
 
 auto named(std::string_view name) {
   return [name](const Key& key) { return same_name(key.name, name); };
@@ -29,6 +30,8 @@ bool starts_with_parts(const Key& key, const Key& start) {
            return same_name(left.column, right.column) && left.prefix == right.prefix;
          });
 }
+
+bool can_serve_foreign_key(const Key& key) { return key.kind != kFullText && key.kind != kSpatial && !key.long_hash; }
 
 std::uint64_t fixed_key_bytes(const Column& column) {
   using enum ColumnType;
@@ -123,12 +126,24 @@ class KeyArranger {
         if (!index) continue;
         const Column& column = after_.columns[*index];
         part.column = column.name;
-        if (!is_text_or_blob(column.type) && !is_short_string(column.type)) part.prefix = 0;
+        if (before_.columns[*old_index].declared_type == "point") part.prefix = kPointBytes;
+ if (!is_text_or_blob(column.type) && !is_short_string(column.type)) part.prefix = 0;
       }
       parts.push_back(std::move(part));
     }
-    key.parts = std::move(parts);
-  }
+    const auto is_servers = [&](const KeyPart& part) { return is_row_time(part) || (key.without_overlaps && is_period_part(part)); };
+ if (parts.size() < key.parts.size() && key.is_unique() && std::ranges::all_of(parts, is_servers)) parts.clear();
+ key.parts = std::move(parts);
+ // MariaDB decides anew, and forgets USING HASH.
+ key.long_hash = false; }
+
+ [[nodiscard]] bool is_period_part(const KeyPart& part) const {
+   return after_.period && (same_name(part.column, after_.period->start) || same_name(part.column, after_.period->end));
+ }
+
+ [[nodiscard]] bool is_row_time(const KeyPart& part) const {
+   return !part.column.empty() && after_.traits[index_of(part.column)].versioning != ColumnTraits::Versioning::kNone;
+ }
 
   [[nodiscard]] bool is_idle(const KeySpec& spec) const {
     if (!spec.if_not_exists) return false;
@@ -147,11 +162,11 @@ class KeyArranger {
     Key key = spec.key;
     if (spec.or_replace) std::erase_if(keys_, named(key.name));
     if (key.kind == kPrimary) key.name = kPrimaryName;
-    if (spec.without_overlaps) {
+    if (key.without_overlaps) {
       if (!after_.period) fail(ErrorKind::kSchema, "the known definition has no period");
       key.parts.insert(key.parts.end(), {{after_.period->end}, {after_.period->start}});
     }
-    key.long_hash = spec.using_hash;
+    key.long_hash = spec.using_hash && is_mariadb() && key.kind == kUnique;
     key.may_be_implicit = changes_.rendered && key.kind == kPlain;
     if (is_mariadb() && !spec.constraint.empty()) after_.constraints.push_back(spec.constraint);
     keys_.push_back(std::move(key));
@@ -162,9 +177,7 @@ class KeyArranger {
     std::vector<Key> kept;
     for (Key& key : keys_) {
       const auto rival = std::ranges::find_if(kept, [&](const Key& other) {
-        if (key.kind == kFullText || key.kind == kSpatial || other.kind == kFullText || other.kind == kSpatial) {
-          return false;
-        }
+        if (!can_serve_foreign_key(key) || !can_serve_foreign_key(other)) return false;
         return (key.implicit && starts_with_parts(other, key)) || (other.implicit && starts_with_parts(key, other));
       });
       if (rival != kept.end()) {
@@ -177,8 +190,8 @@ class KeyArranger {
   }
 
   void choose_name(Key& key) const {
-    const std::string& column = key.parts.front().column;
-    const std::string base = column.empty() ? "functional_index" : column;
+    const bool is_functional = std::ranges::any_of(key.parts, &std::string::empty, &KeyPart::column);
+ const std::string base = is_functional ? "functional_index" : key.parts.front().column;
     const auto is_taken = [&](const std::string& name) {
       return same_name(name, kPrimaryName) || std::ranges::any_of(keys_, named(name));
     };
@@ -196,11 +209,8 @@ class KeyArranger {
   void add_row_end(Key& key) const {
     const auto end = std::ranges::find(after_.traits, ColumnTraits::Versioning::kRowEnd, &ColumnTraits::versioning);
     if (end == after_.traits.end() || !key.is_unique()) return;
-    const auto is_period_column = [&](const KeyPart& part) {
-      return !part.column.empty() && after_.traits[index_of(part.column)].versioning != ColumnTraits::Versioning::kNone;
-    };
-    if (std::ranges::any_of(key.parts, is_period_column)) return;
-    key.parts.push_back({after_.columns[static_cast<std::size_t>(end - after_.traits.begin())].name});
+    if (std::ranges::any_of(key.parts, [this](const KeyPart& part) { return is_row_time(part); })) return;
+ key.parts.insert(key.parts.end() - (key.without_overlaps && key.parts.size() > 2 ? 2 : 0), {after_.columns[static_cast<std::size_t>(end - after_.traits.begin())].name});
   }
 
   [[nodiscard]] bool needs_long_hash(const Key& key, bool asked) const {

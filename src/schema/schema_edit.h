@@ -74,7 +74,7 @@ struct KeySpec {
   bool if_not_exists = false;
   bool or_replace = false;
   bool using_hash = false;
-  bool without_overlaps = false;
+  
   // The name of the foreign key that asks for this key.
   std::string constraint;
 };
@@ -151,6 +151,12 @@ struct AlterTable {
   std::optional<ObjectName> split_off;
   std::optional<ObjectName> absorbed;
 };
+
+// The database whose character set DEFAULT means. For MySQL's CONVERT TO, that is the session's and not the table's.
+inline const std::string& default_charset_source(const AlterTable& alter, const StatementContext& context) {
+  const bool is_sessions = alter.changes.convert_to == "" && !context.server.is_mariadb();
+  return is_sessions ? context.default_database : alter.name.database;
+}
 
 struct RenameTables {
   struct Pair {

@@ -8,6 +8,7 @@
 #include "charset/charset.h"
 #include "rowtap/error.h"
 #include "schema/ddl_parser.h"
+#include "schema/sql_mode.h"
 #include "schema/token_cursor.h"
 
 namespace rowtap {
@@ -20,6 +21,12 @@ constexpr std::string_view kSilentStatements =
     "ANALYZE TABLE|ANALYZE TABLES|ANALYZE LOCAL|ANALYZE NO_WRITE_TO_BINLOG|CHECK|CHECKSUM|CACHE INDEX|LOAD INDEX|"
     "CHANGE MASTER|CHANGE REPLICATION|START SLAVE|START REPLICA|START GROUP_REPLICATION|CLONE|XA PREPARE";
 
+bool has_generated_key(std::string_view columns) {
+  const std::string_view first = columns.substr(0, columns.find('\n'));
+  return first.find("my_row_id") != std::string_view::npos &&
+         first.ends_with(" bigint unsigned NOT NULL AUTO_INCREMENT /*!80023 INVISIBLE */,");
+}
+
 // CREATE TABLE … SELECT and a copy of a temporary table under row logging, and a table that was given a generated
 // primary key, are logged as SHOW CREATE TABLE would print them.
 bool is_rendered_table(std::string_view sql, const StatementContext& context) {
@@ -27,8 +34,7 @@ bool is_rendered_table(std::string_view sql, const StatementContext& context) {
   const std::size_t line_end = sql.find('\n');
   if (line_end == std::string_view::npos || !sql.substr(0, line_end).ends_with(" (") || !is_utf8(sql)) return false;
   return context.in_transaction || context.thread_specific || sql.ends_with(" START TRANSACTION") ||
-         sql.substr(line_end).starts_with(
-             "\n  `my_row_id` bigint unsigned NOT NULL AUTO_INCREMENT /*!80023 INVISIBLE */,");
+         has_generated_key(sql.substr(line_end + 1));
 }
 
 // How much of the text the server wrote itself in UTF-8, although the event names the client's character set.
@@ -112,16 +118,15 @@ Statement parse_statement(std::string_view sql, const StatementContext& context)
   const std::size_t prefix_size = utf8_prefix_size(sql, context);
   std::string text = client_text_to_utf8(sql.substr(prefix_size), context.client_charset);
   text.insert(0, sql.substr(0, prefix_size));
-  StatementContext utf8_context;
-  if (prefix_size > 0) {
-    utf8_context = context;
-    utf8_context.client_charset = nullptr;
-  }
+  const bool rendered = is_rendered_table(sql, context);
+  StatementContext reading = context;
+  if (prefix_size > 0) reading.client_charset = nullptr;
+  if (rendered) reading.sql_mode &= ~sql_mode::kNoBackslashEscapes;
 
   Statement statement;
   try {
-    TokenCursor in(prefix_size > 0 ? text : sql, prefix_size > 0 ? utf8_context : context);
-    classify(in, context.from_dump || is_rendered_table(sql, context), statement);
+    TokenCursor in(prefix_size > 0 ? text : sql, reading);
+    classify(in, context.from_dump || rendered, statement);
   } catch (const Error&) {
     statement = {};
   }

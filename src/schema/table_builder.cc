@@ -11,9 +11,28 @@ namespace {
 using Versioning = ColumnTraits::Versioning;
 
 constexpr std::size_t kMaxColumns = 4096;
+constexpr const char* kGeneratedKeyName = "my_row_id";
 
 [[noreturn]] void fail_for_column(const std::string& name) {
   fail(ErrorKind::kSchema, "the known definition has no column '{}'", name);
+}
+
+bool is_innodb(const TableDefinition& table) { return table.engine.empty() || table.engine == "innodb"; }
+
+// The server goes by its looks, not by how it came about.
+bool has_generated_primary_key(const TableDefinition& table) {
+  if (table.columns.empty() || !is_innodb(table)) return false;
+  const Column& first = table.columns.front();
+  return same_name(first.name, kGeneratedKeyName) && first.type == ColumnType::kBigInt && first.is_unsigned &&
+         first.invisible && table.traits.front().auto_increment && table.primary_key() == std::vector<std::size_t>{0};
+}
+
+// Next to CONVERT TO, MySQL 8 sizes a redefined TEXT or BLOB after the column that it replaces.
+void size_after(const Column& replaced, TypeSpec& type) {
+  if (type.type != ColumnType::kText || type.length || type.max_bytes == kLongBlobBytes) return;
+  const bool is_unbounded = replaced.type == ColumnType::kJson || replaced.type == ColumnType::kGeometry;
+  type.max_bytes = 0;
+  type.length = is_unbounded ? kLongBlobBytes : std::max(replaced.length / max_char_bytes(replaced, Flavor::kMySql), 1U);
 }
 
 // In one ALTER, the old names mean the table as it was, and AFTER means the new names.
@@ -29,12 +48,15 @@ class ColumnArranger {
     for (std::size_t index = 0; index < before_.columns.size(); ++index) carry_over(index);
     for (const ColumnSpec* spec : specs_) place(*spec);
     tweak_new_columns();
+ keep_generated_key_first();
 
-    ColumnMoves moves(before_.columns.size());
+ ColumnMoves moves(before_.columns.size());
     for (Slot& slot : slots_) {
       const std::string& name = slot.tracked.column.name;
       if (after.column_index(name)) fail(ErrorKind::kSchema, "the known definition has a column '{}' already", name);
-      if (slot.origin) moves[*slot.origin] = after.columns.size();
+      // Keys go to the first column that had, or now takes, the old name.
+ const auto heir_of = slot.origin ? slot.origin : before_.column_index(name);
+ if (heir_of && !moves[*heir_of]) moves[*heir_of] = after.columns.size();
       append_column(after, std::move(slot.tracked));
     }
     return moves;
@@ -66,17 +88,16 @@ class ColumnArranger {
     }
   }
 
-  [[nodiscard]] TrackedColumn build(ColumnSpec spec) const {
+  [[nodiscard]] TrackedColumn build(ColumnSpec spec, const Column* replaced = nullptr) const {
     // CONVERT TO overrides even a character set that the same statement names.
-    if (changes_.convert_to && spec.type.charset != "binary") spec.type.charset = conversion_charset();
+    if (changes_.convert_to && spec.type.charset != "binary") spec.type.charset = charset_;
+ if (changes_.convert_to && replaced != nullptr && context_.server.is_mysql_from(80000)) size_after(*replaced, spec.type);
     TrackedColumn tracked = build_column(spec, charset_, context_);
     if (changes_.rendered) doubt_rendered_labels(tracked, context_.server);
     return tracked;
   }
 
-  [[nodiscard]] const std::string& conversion_charset() const {
-    return changes_.convert_to && !changes_.convert_to->empty() ? *changes_.convert_to : charset_;
-  }
+  
 
   void carry_over(std::size_t index) {
     const std::string& name = before_.columns[index].name;
@@ -88,14 +109,14 @@ class ColumnArranger {
     const auto replacement = std::ranges::find_if(
         specs_, [&](const ColumnSpec* spec) { return spec->replaces && same_name(*spec->replaces, name); });
     if (replacement != specs_.end()) {
-      slots_.push_back({build(**replacement), index, *replacement});
+      slots_.push_back({build(**replacement, &before_.columns[index]), index, *replacement});
       return;
     }
     TrackedColumn tracked{before_.columns[index], before_.traits[index]};
     for (const DoubtfulLabel& doubtful : before_.doubtful_labels) {
       if (doubtful.column == index) tracked.doubtful_labels.push_back(doubtful.label);
     }
-    if (changes_.convert_to) convert_column(tracked, conversion_charset(), context_.server);
+    if (changes_.convert_to) convert_column(tracked, charset_, context_.server);
     apply_tweaks(tracked.column, name);
     slots_.push_back({std::move(tracked), index});
   }
@@ -115,6 +136,14 @@ class ColumnArranger {
       if (slot.spec != nullptr) apply_tweaks(slot.tracked.column, slot.spec->name);
     }
     if (!tweaks_.empty()) fail_for_column(tweaks_.front()->column);
+  }
+
+  // FIRST puts a column behind MySQL's generated primary key.
+  void keep_generated_key_first() {
+    if (!context_.server.is_mysql_from(80030) || !has_generated_primary_key(before_)) return;
+    if (changes_.engine.value_or("innodb") != "innodb") return;
+    const auto key = std::ranges::find(slots_, std::optional<std::size_t>(0), &Slot::origin);
+    if (key != slots_.end() && same_name(key->tracked.column.name, kGeneratedKeyName)) std::rotate(slots_.begin(), key, key + 1);
   }
 
   std::vector<Slot>::iterator find(const std::string& name) {
@@ -175,11 +204,10 @@ void alter_period(const TableDefinition& before, const TableChanges& changes, co
 
 void add_generated_primary_key(TableDefinition& table, const StatementContext& context) {
   const bool wanted = context.generate_invisible_primary_key && table.kind == TableDefinition::Kind::kTable &&
-                      (table.engine.empty() || table.engine == "innodb");
-  if (!wanted || std::ranges::count(table.keys, Key::Kind::kPrimary, &Key::kind) > 0) return;
-  const ColumnSpec column{.name = "my_row_id",
+                      is_innodb(table); if (!wanted || std::ranges::count(table.keys, Key::Kind::kPrimary, &Key::kind) > 0) return;
+  const ColumnSpec column{.name = kGeneratedKeyName,
                           .type = {.type = ColumnType::kBigInt, .is_unsigned = true},
-                          .invisible = true,
+                          .traits = {.auto_increment = true}, .invisible = true,
                           .first = true};
   const KeySpec key{.key = {.kind = Key::Kind::kPrimary, .parts = {{column.name}}}};
   table = alter_table(table, {.columns = {column}, .keys = {key}}, {}, context);
@@ -206,10 +234,15 @@ TableDefinition alter_table(const TableDefinition& before, const TableChanges& c
   after.flavor = context.server.flavor;
   after.engine = changes.engine.value_or(before.engine);
   after.system_versioned = changes.system_versioned.value_or(before.system_versioned);
-  const std::optional<std::string>& charset = changes.charset ? changes.charset : changes.convert_to;
-  after.charset = !charset ? before.charset : charset->empty() ? database_charset : *charset;
+  const auto resolve = [&](const std::optional<std::string>& charset, const std::string& otherwise) {
+    return !charset ? otherwise : charset->empty() ? database_charset : *charset;
+  };
+  const std::string column_charset = resolve(changes.convert_to, resolve(changes.charset, before.charset));
+  // MySQL 5.7 keeps one setting for both clauses.
+  const bool keeps_both = context.server.is_mariadb() || context.server.is_mysql_from(80000);
+  after.charset = keeps_both ? resolve(changes.charset, column_charset) : column_charset;
 
-  const ColumnMoves moves = ColumnArranger(before, changes, after.charset, context).arrange(after);
+  const ColumnMoves moves = ColumnArranger(before, changes, column_charset, context).arrange(after);
   if (after.columns.empty() && after.kind == TableDefinition::Kind::kTable) {
     fail(ErrorKind::kSchema, "it leaves no column");
   }

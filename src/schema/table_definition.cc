@@ -17,10 +17,10 @@ bool can_stand_for_primary_key(const TableDefinition& table, const Key& key) {
     if (!index) return false;
     const Column& column = table.columns[*index];
     if (column.nullable || table.traits[*index].is_virtual) return false;
-    if (part.prefix == 0) return column.type != ColumnType::kGeometry || column.declared_type == "point";
-    // MySQL counts a prefix that covers all of a TINYBLOB as the whole column.
-    return table.flavor == Flavor::kMySql && is_text_or_blob(column.type) &&
-           part.prefix * max_char_bytes(column, table.flavor) == column.length;
+    if (column.type == ColumnType::kGeometry) return column.declared_type == "point";
+ if (part.prefix == 0) return !is_text_or_blob(column.type);
+    // A prefix can cover all of a TINYBLOB.
+ return is_text_or_blob(column.type) && part.prefix == column.length;
   });
 }
 

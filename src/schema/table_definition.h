@@ -27,6 +27,7 @@ struct ColumnTraits {
 
   Versioning versioning = Versioning::kNone;
   bool is_virtual = false;
+  bool auto_increment = false;
   // MariaDB's COMPRESSED.
   bool compressed = false;
 
@@ -54,6 +55,8 @@ struct Key {
   bool may_be_implicit = false;
   // MariaDB keeps this unique key as a hash in a hidden column.
   bool long_hash = false;
+  // It ends with the columns of the table's period.
+  bool without_overlaps = false;
 
   [[nodiscard]] bool is_unique() const noexcept { return kind == Kind::kPrimary || kind == Kind::kUnique; }
   bool operator==(const Key&) const = default;

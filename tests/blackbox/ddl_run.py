@@ -1,0 +1,109 @@
+"""Runs random DDL on a server, and holds the catalog that follows its log against information_schema."""
+
+from contextlib import suppress
+from typing import Any
+
+import pymysql
+from catalogs import Name, Probe, Table, listed_table
+from random_ddl import DATABASES, NAMES, Generator, Step
+from servers import Server
+
+STEPS_PER_SESSION = 25
+# Errors from this number on are the client's: the server is gone.
+CLIENT_ERRORS = range(2000, 2100)
+
+
+class Difference(AssertionError):
+    pass
+
+
+class Run:
+    def __init__(self, server: Server, tracker: Probe, seed: int) -> None:
+        self.server = server
+        self.tracker = tracker
+        self.generator = Generator(seed, server.flavor)
+        self.writer = server.connect().cursor()
+        self.reader = server.connect().cursor()
+        self.attempts = 0
+        self.log = server.data / server.rotate()
+        self.reader.execute("CREATE DATABASE anchor")
+        self.reader.execute("CREATE TABLE anchor.parent (id INT PRIMARY KEY)")
+        for database in DATABASES:
+            self.reader.execute(f"CREATE DATABASE `{database}`")
+
+    def close(self) -> None:
+        for database in [*DATABASES, "anchor"]:
+            self.reader.execute(f"DROP DATABASE `{database}`")
+        self.writer.connection.close()
+        self.reader.connection.close()
+
+    def advance(self) -> None:
+        """Goes on until the server has accepted one more DDL statement."""
+        while True:
+            if self.attempts % STEPS_PER_SESSION == 0:
+                self._change_session()
+            self.attempts += 1
+            step = self.generator.step()
+            accepted = self._execute(step)
+            logged = self.tracker.ask("log", self.log)
+            if accepted or logged:
+                self._check(step, logged)
+            if accepted and step.touches:
+                return
+
+    def compare(self, probe: Probe, name: Name, story: str) -> None:
+        listed, tracked = self.generator.tables[name], probe.table(name)
+        if listed == tracked:
+            return
+        # A label that is marked as doubtful is never shown, so it may differ.
+        if tracked.kind == listed.kind == "table" and len(tracked.columns) == len(listed.columns):
+            for index, _ in probe.details(name)["doubtful"]:
+                tracked.columns[index] = tracked.columns[index]._replace(type=listed.columns[index].type)
+        if listed != tracked:
+            raise Difference(f"{name} {story}\n{_differences(listed, tracked)}")
+
+    def compare_all(self, probe: Probe, story: str) -> None:
+        for name in NAMES:
+            self.compare(probe, name, story)
+
+    def _change_session(self) -> None:
+        self.writer.execute("SET NAMES utf8mb4")
+        for statement in self.generator.new_session():
+            self.writer.execute(statement)
+        if self.generator.encoding != "utf8":
+            self.writer.execute(f"SET NAMES {self.generator.encoding}")
+
+    def _execute(self, step: Step) -> bool:
+        try:
+            # An error message in another character set must not hide the error.
+            with suppress(UnicodeError):
+                self.writer.execute(step.sql.encode(self.generator.encoding))
+                return True
+        except pymysql.MySQLError as error:
+            if error.args[0] in CLIENT_ERRORS:
+                raise ConnectionError(f"the server broke on {step.sql}") from error
+        return False
+
+    def _check(self, step: Step, logged: list[Any]) -> None:
+        before = [self.generator.tables[name] for name in step.touches[:1]]
+        for name in step.touches:
+            self.generator.tables[name] = listed_table(self.reader, name)
+        story = f"after {step.sql!r} in mode {self.generator.mode!r}\nbefore: {before}"
+        for event in logged:
+            if event.get("is_dml") or not event.get("least", 0) <= event.get("logged", 0) <= event.get("most", 0):
+                raise Difference(f"{event} {story}")
+        for name in step.touches:
+            self.compare(self.tracker, name, story)
+
+
+def _differences(listed: Table, tracked: Table) -> str:
+    if listed.kind != tracked.kind:
+        return f"listed: {listed.kind}\ntracked: {tracked.kind}"
+    pairs: list[tuple[object, object]] = [
+        ([column.name for column in listed.columns], [column.name for column in tracked.columns]),
+        *zip(listed.columns, tracked.columns, strict=False),
+        (listed.primary_key, tracked.primary_key),
+        (listed.keys, tracked.keys),
+        (listed.charset, tracked.charset),
+    ]
+    return "\n".join(f"listed: {theirs}\ntracked: {ours}" for theirs, ours in pairs if theirs != ours)

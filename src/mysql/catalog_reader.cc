@@ -218,6 +218,7 @@ class CatalogReader {
       const auto shown = show_create_table(name);
       if (!shown) return draft.problem;
       table = *shown;
+      doubt_question_marks(table);
       return {};
     }
     table.columns.reserve(draft.columns.size());

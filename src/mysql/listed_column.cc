@@ -59,7 +59,7 @@ TrackedColumn ListedColumnReader::read(const ListedColumn& listed) {
   column.nullable = listed.nullable;
   column.invisible = contains(listed.extra, "INVISIBLE");
   tracked.traits.auto_increment = contains(listed.extra, "auto_increment");
- tracked.traits.is_virtual = contains(listed.extra, "VIRTUAL");
+  tracked.traits.is_virtual = contains(listed.extra, "VIRTUAL");
   column.generated =
       tracked.traits.is_virtual || contains(listed.extra, "STORED") || contains(listed.extra, "PERSISTENT");
   if (listed.generation == "ROW START") tracked.traits.versioning = ColumnTraits::Versioning::kRowStart;

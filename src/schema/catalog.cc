@@ -91,11 +91,13 @@ std::string Catalog::why_unknown(const ObjectName& table) const {
 
 void Catalog::apply(const Statement& statement) {
   if (!statement.edit) return;
- const SchemaEdit& edit = *statement.edit;
- const auto* create = std::get_if<CreateTable>(&edit.action);
- if (edit.context.failed && (create == nullptr || !create->mode.or_replace)) {
-   forget(statement, "a statement on it failed halfway");
- } else { apply_edit(edit, *this); }
+  const SchemaEdit& edit = *statement.edit;
+  const auto* create = std::get_if<CreateTable>(&edit.action);
+  if (edit.context.failed && (create == nullptr || !create->mode.or_replace)) {
+    forget(statement, "a statement on it failed halfway");
+  } else {
+    apply_edit(edit, *this);
+  }
 }
 
 bool Catalog::is_about_temporary_table(const Statement& statement) const {

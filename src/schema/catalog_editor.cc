@@ -49,8 +49,8 @@ class Editor {
   }
 
   void operator()(const CreateTable& create) {
- // MariaDB drops the old table before it finds fault with the new one.
- if (context_.failed) return store({create.name, kAbsent}, create.mode.temporary);
+    // MariaDB drops the old table before it finds fault with the new one.
+    if (context_.failed) return store({create.name, kAbsent}, create.mode.temporary);
     const auto build = [&] { return create_table(create, catalog_.database(create.name.database).charset, context_); };
     TableEntry entry = create.like ? copy(*create.like, create) : attempt(create.name, build);
     if (prepare_to_create(entry, create.mode, create.kind)) store(std::move(entry), create.mode.temporary);
@@ -171,10 +171,11 @@ class Editor {
   }
 
   [[nodiscard]] TableEntry copy(const ObjectName& original, const CreateTable& create) const {
- const ObjectName& name = create.name;
+    const ObjectName& name = create.name;
     const bool temporary = is_temporary(original);
     // OR REPLACE is marked as thread-specific in any case.
- if (!temporary && context_.thread_specific && !create.mode.or_replace) return {name, kPresent, nullptr, kTemporaryDoubt};
+    if (!temporary && context_.thread_specific && !create.mode.or_replace)
+      return {name, kPresent, nullptr, kTemporaryDoubt};
     const auto definition =
         temporary ? catalog_.temporary(context_.thread_id, original)->definition : catalog_.table(original).definition;
     if (definition) return attempt(name, [&] { return copy_table(*definition, context_); });

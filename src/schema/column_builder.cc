@@ -66,7 +66,8 @@ void add_label(TrackedColumn& tracked, const Literal& literal, Flavor flavor) {
     doubtful = !is_utf8(literal.bytes);
   } else if (literal.kind == Literal::Kind::kBytes) {
     label = client_text_to_utf8(literal.bytes, charset);
-    doubtful = charset == nullptr ? !is_ascii(literal.bytes) : !charset->keeps_ascii();
+    const bool is_damaged = std::ranges::count(label, '?') > std::ranges::count(literal.bytes, '?');
+    doubtful = charset == nullptr ? !is_ascii(literal.bytes) : !charset->keeps_ascii() || is_damaged;
   } else if (charset != nullptr) {
     label = as_stored_in(*charset, label);
   }
@@ -233,8 +234,8 @@ TrackedColumn build_column(const ColumnSpec& spec, const std::string& table_char
   column.name = spec.name;
   column.generated = spec.generated;
   column.invisible = spec.invisible;
-  column.nullable =
-      spec.nullable.value_or(column.type != kTimestamp || (spec.generated && context.server.is_mariadb()) || timestamps_are_nullable(context));
+  column.nullable = spec.nullable.value_or(
+      column.type != kTimestamp || (spec.generated && context.server.is_mariadb()) || timestamps_are_nullable(context));
   column.default_literal = default_text(column, spec.default_value, context.server.flavor);
   return tracked;
 }
@@ -249,7 +250,8 @@ void convert_column(TrackedColumn& tracked, const std::string& charset, const Se
   if (is_text) {
     const std::uint64_t char_bytes = max_char_bytes(column, server.flavor);
     // MySQL 8 sizes a VARCHAR that has become too long as if its length were in bytes.
-    if (column.type == kVarChar && server.is_mysql_from(80000) && column.length * char_bytes > kBlobBytes) column.type = kText;
+    if (column.type == kVarChar && server.is_mysql_from(80000) && column.length * char_bytes > kBlobBytes)
+      column.type = kText;
     if (column.type == kText) column.length = blob_size_for(column.length / old_char_bytes * char_bytes);
     settle_string(column, tracked.traits, server.flavor);
     return;

@@ -272,7 +272,9 @@ class DdlParser {
     mark_as_possibly_temporary();
     statement_.subjects.front().renamed_to = alter.rename_to;
     statement_.reads.push_back(alter.name);
-    if (asks_for_default(alter.changes)) { statement_.reads.push_back({default_charset_source(alter, in_.context()), {}}); }
+    if (asks_for_default(alter.changes)) {
+      statement_.reads.push_back({default_charset_source(alter, in_.context()), {}});
+    }
     statement_.touches.push_back(alter.name);
     for (const auto& other : {alter.rename_to, alter.split_off, alter.absorbed}) {
       if (other) statement_.touches.push_back(*other);

@@ -24,6 +24,7 @@ std::uint64_t parse_sql_mode(const std::string& names) {
   std::uint64_t mode = 0;
   if (has("real_as_float") || has("ansi")) mode |= sql_mode::kRealAsFloat;
   if (has("no_backslash_escapes")) mode |= sql_mode::kNoBackslashEscapes;
+  if (has("ansi") || has("no_table_options") || has("postgresql") || has("db2")) mode |= sql_mode::kAnsi;
   if (has("oracle")) mode |= sql_mode::kOracle;
   if (has("mssql")) mode |= sql_mode::kMsSql;
   if (has("maxdb")) mode |= sql_mode::kMaxDb;

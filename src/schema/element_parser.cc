@@ -82,12 +82,15 @@ bool parse_column_constraint(TokenCursor& in, ColumnSpec& column, InlineKeys& ke
     column.nullable = false;
   } else if (in.accept("NULL")) {
     column.nullable = true;
-  } else if (in.accept("AUTO_INCREMENT")) { column.traits.auto_increment = true;
+  } else if (in.accept("AUTO_INCREMENT")) {
+    column.traits.auto_increment = true;
     column.nullable = false;
-  } else if (in.accept("SERIAL DEFAULT VALUE")) { column.traits.auto_increment = true;
+  } else if (in.accept("SERIAL DEFAULT VALUE")) {
+    column.traits.auto_increment = true;
     column.nullable = false;
     keys.unique = true;
   } else if (in.accept("PRIMARY KEY|KEY")) {
+    column.nullable = false;
     keys.primary = true;
   } else if (in.accept("UNIQUE KEY|UNIQUE")) {
     keys.unique = true;
@@ -253,7 +256,8 @@ std::optional<Literal> parse_default_value(TokenCursor& in) {
 void parse_column(TokenCursor& in, ColumnSpec column, TableChanges& changes) {
   column.name = in.column_name();
   InlineKeys keys;
-  if (in.accept("SERIAL")) { column.traits.auto_increment = true;
+  if (in.accept("SERIAL")) {
+    column.traits.auto_increment = true;
     column.type = {.type = ColumnType::kBigInt, .is_unsigned = true};
     column.nullable = false;
     keys.unique = true;
@@ -263,8 +267,8 @@ void parse_column(TokenCursor& in, ColumnSpec column, TableChanges& changes) {
   while (parse_column_constraint(in, column, keys) || parse_type_modifier(in, column.type) ||
          parse_generation(in, column) || parse_column_attribute(in, column)) {
   }
-  if (keys.primary) column.nullable = false;
- column.first = in.accept("FIRST");
+
+  column.first = in.accept("FIRST");
   if (!column.first && in.accept("AFTER")) column.after = in.name();
   add_inline_keys(column, keys, in.server().is_mariadb(), changes);
   changes.columns.push_back(std::move(column));

@@ -1,10 +1,12 @@
 #include "schema/key_builder.h"
 
 #include <algorithm>
-#include <tuple>
+#include <map>
+#include <ranges>
 
 #include "base/fail.h"
 #include "schema/column_builder.h"
+#include "schema/key_rules.h"
 
 namespace rowtap {
 namespace {
@@ -14,7 +16,6 @@ using enum Key::Kind;
 constexpr std::string_view kPrimaryName = "PRIMARY";
 // Far more than any server allows; it bounds the work for damaged input.
 constexpr std::size_t kMaxKeys = 1024;
-constexpr std::uint32_t kPointBytes = 25;
 
 auto named(std::string_view name) {
   return [name](const Key& key) { return same_name(key.name, name); };
@@ -31,45 +32,17 @@ bool starts_with_parts(const Key& key, const Key& start) {
          });
 }
 
-bool can_serve_foreign_key(const Key& key) { return key.kind != kFullText && key.kind != kSpatial && !key.long_hash; }
-
-std::uint64_t fixed_key_bytes(const Column& column) {
-  using enum ColumnType;
-  const unsigned fraction = (column.scale + 1U) / 2;
-  const auto digit_bytes = [](unsigned digits) { return digits / 9 * 4 + (digits % 9 + 1) / 2; };
-  switch (column.type) {
-    case kTinyInt:
-    case kYear:
-    case kEnum:
-    case kSet:
-      return 1;
-    case kSmallInt:
-      return 2;
-    case kMediumInt:
-    case kDate:
-    case kTime:
-      return 3 + fraction;
-    case kDateTime:
-      return 5 + fraction;
-    case kBigInt:
-    case kDouble:
-      return 8;
-    case kBit:
-      return (column.length + 7) / 8;
-    case kDecimal:
-      return digit_bytes(column.length - column.scale) + digit_bytes(column.scale);
-    case kUuid:
-    case kInet6:
-      return 16;
-    default:
-      return 4 + fraction;
-  }
+bool can_have_prefix(const Column& column) {
+  return is_text_or_blob(column.type) || is_short_string(column.type) ||
+         (column.type == ColumnType::kGeometry && column.declared_type != "point");
 }
+
+bool can_serve_foreign_key(const Key& key) { return key.kind != kFullText && key.kind != kSpatial && !key.long_hash; }
 
 class KeyArranger {
  public:
-  KeyArranger(const TableDefinition& before, const TableChanges& changes, TableDefinition& after)
-      : before_(before), changes_(changes), after_(after), keys_(after.keys) {}
+  KeyArranger(const TableDefinition& before, const TableChanges& changes, ServerVersion server, TableDefinition& after)
+      : before_(before), changes_(changes), after_(after), keys_(after.keys), server_(server) {}
 
   void arrange(const ColumnMoves& moves) {
     if (before_.keys.size() + changes_.keys.size() > kMaxKeys) fail(ErrorKind::kSchema, "it has too many keys");
@@ -84,8 +57,15 @@ class KeyArranger {
     if (is_mariadb())
       after_.constraints.insert(after_.constraints.end(), changes_.checks.begin(), changes_.checks.end());
     drop_needless_implicit_keys();
-    for (Key& key : keys_) settle(key);
-    std::ranges::stable_sort(keys_, {}, [this](const Key& key) { return rank(key); });
+    // A key is ranked before a later primary key makes its columns NOT NULL.
+    const bool sorts =
+        !changes_.rendered && (!is_mariadb() || adds_key_ || changes_.copies || weakens_primary_key(moves));
+    std::multimap<KeyRank, Key> ranked;
+    for (Key& key : keys_) {
+      settle(key);
+      ranked.emplace(sorts ? rank_key(key, after_, server_) : rank_by_kind(key), key);
+    }
+    std::ranges::move(ranked | std::views::values, keys_.begin());
     check_outcome();
   }
 
@@ -126,29 +106,34 @@ class KeyArranger {
         if (!index) continue;
         const Column& column = after_.columns[*index];
         part.column = column.name;
-        if (before_.columns[*old_index].declared_type == "point") part.prefix = kPointBytes;
- if (!is_text_or_blob(column.type) && !is_short_string(column.type)) part.prefix = 0;
+        if (part.prefix == 0) part.prefix = inherited_prefix(before_.columns[*old_index], after_.flavor);
+        if (!can_have_prefix(column)) part.prefix = 0;
       }
       parts.push_back(std::move(part));
     }
-    const auto is_servers = [&](const KeyPart& part) { return is_row_time(part) || (key.without_overlaps && is_period_part(part)); };
- if (parts.size() < key.parts.size() && key.is_unique() && std::ranges::all_of(parts, is_servers)) parts.clear();
- key.parts = std::move(parts);
- // MariaDB decides anew, and forgets USING HASH.
- key.long_hash = false; }
+    const auto is_servers = [&](const KeyPart& part) {
+      return is_row_time(part) || (key.without_overlaps && is_period_part(part));
+    };
+    if (parts.size() < key.parts.size() && key.is_unique() && std::ranges::all_of(parts, is_servers)) parts.clear();
+    key.parts = std::move(parts);
+    // MariaDB decides anew, and forgets USING HASH.
+    key.long_hash = false;
+  }
 
- [[nodiscard]] bool is_period_part(const KeyPart& part) const {
-   return after_.period && (same_name(part.column, after_.period->start) || same_name(part.column, after_.period->end));
- }
+  [[nodiscard]] bool is_period_part(const KeyPart& part) const {
+    return after_.period &&
+           (same_name(part.column, after_.period->start) || same_name(part.column, after_.period->end));
+  }
 
- [[nodiscard]] bool is_row_time(const KeyPart& part) const {
-   return !part.column.empty() && after_.traits[index_of(part.column)].versioning != ColumnTraits::Versioning::kNone;
- }
+  [[nodiscard]] bool is_row_time(const KeyPart& part) const {
+    return !part.column.empty() && after_.traits[index_of(part.column)].versioning != ColumnTraits::Versioning::kNone;
+  }
 
   [[nodiscard]] bool is_idle(const KeySpec& spec) const {
     if (!spec.if_not_exists) return false;
-    if (spec.key.kind == kPrimary) return std::ranges::any_of(before_.keys, named(kPrimaryName));
+    if (spec.key.kind == kPrimary && std::ranges::any_of(before_.keys, named(kPrimaryName))) return true;
     if (!spec.constraint.empty() && has_name(before_.constraints, spec.constraint)) return true;
+    if (spec.key.kind == kPrimary && spec.key.name.empty()) return false;
     const std::string& name = spec.key.name.empty() ? spec.key.parts.front().column : spec.key.name;
     if (std::ranges::any_of(before_.keys, named(name))) return true;
     return std::any_of(changes_.keys.data(), &spec, [&](const KeySpec& earlier) {
@@ -159,6 +144,7 @@ class KeyArranger {
 
   void add(const KeySpec& spec) {
     if (is_idle(spec)) return;
+    adds_key_ = true;
     Key key = spec.key;
     if (spec.or_replace) std::erase_if(keys_, named(key.name));
     if (key.kind == kPrimary) key.name = kPrimaryName;
@@ -191,7 +177,7 @@ class KeyArranger {
 
   void choose_name(Key& key) const {
     const bool is_functional = std::ranges::any_of(key.parts, &std::string::empty, &KeyPart::column);
- const std::string base = is_functional ? "functional_index" : key.parts.front().column;
+    const std::string base = is_functional ? "functional_index" : key.parts.front().column;
     const auto is_taken = [&](const std::string& name) {
       return same_name(name, kPrimaryName) || std::ranges::any_of(keys_, named(name));
     };
@@ -210,21 +196,8 @@ class KeyArranger {
     const auto end = std::ranges::find(after_.traits, ColumnTraits::Versioning::kRowEnd, &ColumnTraits::versioning);
     if (end == after_.traits.end() || !key.is_unique()) return;
     if (std::ranges::any_of(key.parts, [this](const KeyPart& part) { return is_row_time(part); })) return;
- key.parts.insert(key.parts.end() - (key.without_overlaps && key.parts.size() > 2 ? 2 : 0), {after_.columns[static_cast<std::size_t>(end - after_.traits.begin())].name});
-  }
-
-  [[nodiscard]] bool needs_long_hash(const Key& key, bool asked) const {
-    const std::string& engine = after_.engine;
-    if (!is_mariadb() || key.kind != kUnique || engine == "memory" || engine == "heap") return false;
-    std::uint64_t bytes = 0;
-    for (const KeyPart& part : key.parts) {
-      const Column& column = after_.columns[index_of(part.column)];
-      if (part.prefix == 0 && is_text_or_blob(column.type)) return true;
-      const std::uint64_t characters = part.prefix != 0 ? part.prefix : column.length;
-      const bool is_string = part.prefix != 0 || is_short_string(column.type);
-      bytes += is_string ? characters * max_char_bytes(column, after_.flavor) : fixed_key_bytes(column);
-    }
-    return asked || bytes > (engine == "myisam" ? 1000U : engine == "aria" ? 2300U : 3072U);
+    key.parts.insert(key.parts.end() - (key.without_overlaps && key.parts.size() > 2 ? 2 : 0),
+                     {after_.columns[static_cast<std::size_t>(end - after_.traits.begin())].name});
   }
 
   void settle(Key& key) {
@@ -237,19 +210,15 @@ class KeyArranger {
     }
     if (key.name.empty()) choose_name(key);
     add_row_end(key);
-    key.long_hash = needs_long_hash(key, key.long_hash);
+    key.long_hash = needs_long_hash(key, after_);
   }
 
-  // The first unique key that qualifies stands for a missing primary key, so the order matters.
-  [[nodiscard]] std::tuple<bool, bool, bool, bool, bool> rank(const Key& key) const {
-    if (!key.is_unique()) return {true, key.kind == kFullText, false, false, false};
-    bool nullable = false;
-    bool partial = false;
-    for (const KeyPart& part : key.parts) {
-      nullable |= part.column.empty() || after_.columns[index_of(part.column)].nullable;
-      partial |= part.prefix != 0;
-    }
-    return {false, key.long_hash, nullable, key.kind != kPrimary, partial};
+  // Short of a new key, only this makes MariaDB sort the keys again.
+  [[nodiscard]] bool weakens_primary_key(const ColumnMoves& moves) const {
+    return std::ranges::any_of(before_.primary_key(), [&](std::size_t index) {
+      const std::optional<std::size_t>& moved = moves[index];
+      return !moved || after_.columns[*moved].nullable;
+    });
   }
 
   // Indexes are often built with the log switched off, so a key that we lack is harmless unless it may be a unique one
@@ -272,14 +241,16 @@ class KeyArranger {
   const TableChanges& changes_;
   TableDefinition& after_;
   std::vector<Key>& keys_;
+  ServerVersion server_;
   std::string missing_key_;
+  bool adds_key_ = false;
 };
 
 }  // namespace
 
 void alter_keys(const TableDefinition& before, const TableChanges& changes, const ColumnMoves& moves,
-                TableDefinition& after) {
-  KeyArranger(before, changes, after).arrange(moves);
+                ServerVersion server, TableDefinition& after) {
+  KeyArranger(before, changes, server, after).arrange(moves);
 }
 
 }  // namespace rowtap

@@ -75,6 +75,8 @@ std::string as_stored_in(const Charset& charset, std::string_view text) {
 
 std::optional<std::string> reread(const std::string& text, const Charset* from, const Charset* to) {
   if ((from != nullptr && !from->keeps_ascii()) || (to != nullptr && !to->keeps_ascii())) return std::nullopt;
+  // sjis stores a backslash in two bytes.
+  if (from != nullptr && from->name() == "sjis" && text.find('\\') != std::string::npos) return std::nullopt;
   if (is_ascii(text)) return text;
   if (from == nullptr || to == nullptr) return std::nullopt;
   const auto bytes = encode(text, *from);

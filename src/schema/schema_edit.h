@@ -74,7 +74,7 @@ struct KeySpec {
   bool if_not_exists = false;
   bool or_replace = false;
   bool using_hash = false;
-  
+
   // The name of the foreign key that asks for this key.
   std::string constraint;
 };
@@ -110,6 +110,8 @@ struct TableChanges {
   std::optional<bool> sequence;
   // The text is the server's rendering of a table, which has a question mark for what utf8mb3 can't hold.
   bool rendered = false;
+  // CREATE TABLE … LIKE
+  bool copies = false;
 };
 
 struct CreateMode {

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "schema/key_builder.h"
+#include "schema/sql_mode.h"
 
 namespace rowtap {
 namespace {
@@ -32,7 +33,8 @@ void size_after(const Column& replaced, TypeSpec& type) {
   if (type.type != ColumnType::kText || type.length || type.max_bytes == kLongBlobBytes) return;
   const bool is_unbounded = replaced.type == ColumnType::kJson || replaced.type == ColumnType::kGeometry;
   type.max_bytes = 0;
-  type.length = is_unbounded ? kLongBlobBytes : std::max(replaced.length / max_char_bytes(replaced, Flavor::kMySql), 1U);
+  type.length =
+      is_unbounded ? kLongBlobBytes : std::max(replaced.length / max_char_bytes(replaced, Flavor::kMySql), 1U);
 }
 
 // In one ALTER, the old names mean the table as it was, and AFTER means the new names.
@@ -48,15 +50,15 @@ class ColumnArranger {
     for (std::size_t index = 0; index < before_.columns.size(); ++index) carry_over(index);
     for (const ColumnSpec* spec : specs_) place(*spec);
     tweak_new_columns();
- keep_generated_key_first();
+    keep_generated_key_first();
 
- ColumnMoves moves(before_.columns.size());
+    ColumnMoves moves(before_.columns.size());
     for (Slot& slot : slots_) {
       const std::string& name = slot.tracked.column.name;
       if (after.column_index(name)) fail(ErrorKind::kSchema, "the known definition has a column '{}' already", name);
       // Keys go to the first column that had, or now takes, the old name.
- const auto heir_of = slot.origin ? slot.origin : before_.column_index(name);
- if (heir_of && !moves[*heir_of]) moves[*heir_of] = after.columns.size();
+      const auto heir_of = slot.origin ? slot.origin : before_.column_index(slot.spec->replaces.value_or(name));
+      if (heir_of && !moves[*heir_of]) moves[*heir_of] = after.columns.size();
       append_column(after, std::move(slot.tracked));
     }
     return moves;
@@ -89,15 +91,17 @@ class ColumnArranger {
   }
 
   [[nodiscard]] TrackedColumn build(ColumnSpec spec, const Column* replaced = nullptr) const {
+    if (spec.type.charset.empty() && changes_.charset == "binary" && context_.server.is_mariadb()) {
+      spec.type.charset = "binary";
+    }
     // CONVERT TO overrides even a character set that the same statement names.
     if (changes_.convert_to && spec.type.charset != "binary") spec.type.charset = charset_;
- if (changes_.convert_to && replaced != nullptr && context_.server.is_mysql_from(80000)) size_after(*replaced, spec.type);
+    if (changes_.convert_to && replaced != nullptr && context_.server.is_mysql_from(80000))
+      size_after(*replaced, spec.type);
     TrackedColumn tracked = build_column(spec, charset_, context_);
     if (changes_.rendered) doubt_rendered_labels(tracked, context_.server);
     return tracked;
   }
-
-  
 
   void carry_over(std::size_t index) {
     const std::string& name = before_.columns[index].name;
@@ -143,7 +147,8 @@ class ColumnArranger {
     if (!context_.server.is_mysql_from(80030) || !has_generated_primary_key(before_)) return;
     if (changes_.engine.value_or("innodb") != "innodb") return;
     const auto key = std::ranges::find(slots_, std::optional<std::size_t>(0), &Slot::origin);
-    if (key != slots_.end() && same_name(key->tracked.column.name, kGeneratedKeyName)) std::rotate(slots_.begin(), key, key + 1);
+    if (key != slots_.end() && same_name(key->tracked.column.name, kGeneratedKeyName))
+      std::rotate(slots_.begin(), key, key + 1);
   }
 
   std::vector<Slot>::iterator find(const std::string& name) {
@@ -203,11 +208,13 @@ void alter_period(const TableDefinition& before, const TableChanges& changes, co
 }
 
 void add_generated_primary_key(TableDefinition& table, const StatementContext& context) {
-  const bool wanted = context.generate_invisible_primary_key && table.kind == TableDefinition::Kind::kTable &&
-                      is_innodb(table); if (!wanted || std::ranges::count(table.keys, Key::Kind::kPrimary, &Key::kind) > 0) return;
+  const bool wanted =
+      context.generate_invisible_primary_key && table.kind == TableDefinition::Kind::kTable && is_innodb(table);
+  if (!wanted || std::ranges::count(table.keys, Key::Kind::kPrimary, &Key::kind) > 0) return;
   const ColumnSpec column{.name = kGeneratedKeyName,
                           .type = {.type = ColumnType::kBigInt, .is_unsigned = true},
-                          .traits = {.auto_increment = true}, .invisible = true,
+                          .traits = {.auto_increment = true},
+                          .invisible = true,
                           .first = true};
   const KeySpec key{.key = {.kind = Key::Kind::kPrimary, .parts = {{column.name}}}};
   table = alter_table(table, {.columns = {column}, .keys = {key}}, {}, context);
@@ -251,7 +258,7 @@ TableDefinition alter_table(const TableDefinition& before, const TableChanges& c
     fail(ErrorKind::kSchema, "it leaves a period column without system versioning");
   }
   alter_period(before, changes, moves, after);
-  alter_keys(before, changes, moves, after);
+  alter_keys(before, changes, moves, context.server, after);
   return after;
 }
 
@@ -261,7 +268,9 @@ TableDefinition create_table(const CreateTable& create, const std::string& datab
   empty.kind = create.kind;
   empty.flavor = context.server.flavor;
   if (create.kind == TableDefinition::Kind::kView) return empty;
-  empty.charset = database_charset;
+  if (!create.changes.rendered || (context.sql_mode & sql_mode::kHidesTableOptions) == 0) {
+    empty.charset = database_charset;
+  }
   empty.system_versioned = std::ranges::any_of(create.changes.columns, &ColumnSpec::with_system_versioning);
   TableDefinition table = alter_table(empty, create.changes, database_charset, context);
   add_generated_primary_key(table, context);
@@ -270,7 +279,7 @@ TableDefinition create_table(const CreateTable& create, const std::string& datab
 
 TableDefinition copy_table(const TableDefinition& original, const StatementContext& context) {
   if (original.kind == TableDefinition::Kind::kView) fail(ErrorKind::kSchema, "it copies a view");
-  return alter_table(original, {}, {}, context);
+  return alter_table(original, {.copies = true}, {}, context);
 }
 
 }  // namespace rowtap

@@ -17,10 +17,10 @@ bool can_stand_for_primary_key(const TableDefinition& table, const Key& key) {
     if (!index) return false;
     const Column& column = table.columns[*index];
     if (column.nullable || table.traits[*index].is_virtual) return false;
-    if (column.type == ColumnType::kGeometry) return column.declared_type == "point";
- if (part.prefix == 0) return !is_text_or_blob(column.type);
+    if (column.type == ColumnType::kGeometry) return table.flavor == Flavor::kMySql && column.declared_type == "point";
+    if (part.prefix == 0) return !is_text_or_blob(column.type);
     // A prefix can cover all of a TINYBLOB.
- return is_text_or_blob(column.type) && part.prefix == column.length;
+    return is_text_or_blob(column.type) && part.prefix == column.length;
   });
 }
 
@@ -42,6 +42,8 @@ std::vector<std::size_t> TableDefinition::primary_key() const {
   auto key = std::ranges::find(keys, Key::Kind::kPrimary, &Key::kind);
   if (key == keys.end()) {
     key = std::ranges::find_if(keys, [this](const Key& other) { return can_stand_for_primary_key(*this, other); });
+    // MariaDB looks no further than the first key.
+    if (flavor == Flavor::kMariaDb && key != keys.begin()) return {};
   }
   std::vector<std::size_t> indexes;
   if (key == keys.end()) return indexes;

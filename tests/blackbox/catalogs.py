@@ -28,6 +28,10 @@ class Table:
     keys: dict[str, tuple[bool, list[str]]] = field(default_factory=dict)
     charset: str = ""
 
+    def unique_keys(self) -> list[str]:
+        """In the order that decides which would stand for a missing primary key."""
+        return [name for name, (unique, parts) in self.keys.items() if unique and name != "PRIMARY" and all(parts)]
+
 
 class ProbeError(Exception):
     pass
@@ -99,6 +103,8 @@ def listed_table(cursor: Any, name: Name) -> Table:
         table.columns.append(_listed_column(*column))
         if key == "PRI":
             table.primary_key.add(column[0])
-    for key, _, repeats, part in sorted(select("INDEX_NAME, SEQ_IN_INDEX, NON_UNIQUE, COLUMN_NAME", "STATISTICS")):
+    # Unlike information_schema, this keeps the server's order.
+    cursor.execute("SHOW INDEX FROM `{}`.`{}`".format(*name))
+    for _, repeats, key, _, part, *_ in cursor.fetchall():
         table.keys.setdefault(key, (not int(repeats), []))[1].append(part or "")
     return table

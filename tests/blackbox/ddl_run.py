@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 import pymysql
-from catalogs import Name, Probe, Table, listed_table
+from catalogs import Column, Name, Probe, Table, listed_table
 from random_ddl import DATABASES, NAMES, Generator, Step
 from servers import Server
 
@@ -17,6 +17,10 @@ class Difference(AssertionError):
     pass
 
 
+class ServerCrash(Exception):
+    pass
+
+
 class Run:
     def __init__(self, server: Server, tracker: Probe, seed: int) -> None:
         self.server = server
@@ -25,6 +29,7 @@ class Run:
         self.writer = server.connect().cursor()
         self.reader = server.connect().cursor()
         self.attempts = 0
+        self.accepted = 0
         self.log = server.data / server.rotate()
         self.reader.execute("CREATE DATABASE anchor")
         self.reader.execute("CREATE TABLE anchor.parent (id INT PRIMARY KEY)")
@@ -49,18 +54,20 @@ class Run:
             if accepted or logged:
                 self._check(step, logged)
             if accepted and step.touches:
+                self.accepted += 1
                 return
 
     def compare(self, probe: Probe, name: Name, story: str) -> None:
         listed, tracked = self.generator.tables[name], probe.table(name)
-        if listed == tracked:
+        if not _differences(listed, tracked):
             return
         # A label that is marked as doubtful is never shown, so it may differ.
         if tracked.kind == listed.kind == "table" and len(tracked.columns) == len(listed.columns):
-            for index, _ in probe.details(name)["doubtful"]:
+            cut = [index for index, column in enumerate(listed.columns) if _is_garbled(column, tracked.columns[index])]
+            for index in [*cut, *(column for column, _ in probe.details(name)["doubtful"])]:
                 tracked.columns[index] = tracked.columns[index]._replace(type=listed.columns[index].type)
-        if listed != tracked:
-            raise Difference(f"{name} {story}\n{_differences(listed, tracked)}")
+        if differences := _differences(listed, tracked):
+            raise Difference(f"{name} {story}\n{differences}")
 
     def compare_all(self, probe: Probe, story: str) -> None:
         for name in NAMES:
@@ -81,7 +88,7 @@ class Run:
                 return True
         except pymysql.MySQLError as error:
             if error.args[0] in CLIENT_ERRORS:
-                raise ConnectionError(f"the server broke on {step.sql}") from error
+                raise ServerCrash(step.sql) from error
         return False
 
     def _check(self, step: Step, logged: list[Any]) -> None:
@@ -96,6 +103,11 @@ class Run:
             self.compare(self.tracker, name, story)
 
 
+def _is_garbled(listed: Column, tracked: Column) -> bool:
+    """Each server has its own way with label bytes that are not valid utf8mb3. MySQL 5.7 stops the list there."""
+    return "?" in tracked.type and (listed.charset == "binary" or listed.type.count("'") % 2 == 1)
+
+
 def _differences(listed: Table, tracked: Table) -> str:
     if listed.kind != tracked.kind:
         return f"listed: {listed.kind}\ntracked: {tracked.kind}"
@@ -104,6 +116,7 @@ def _differences(listed: Table, tracked: Table) -> str:
         *zip(listed.columns, tracked.columns, strict=False),
         (listed.primary_key, tracked.primary_key),
         (listed.keys, tracked.keys),
+        (listed.unique_keys(), tracked.unique_keys()),
         (listed.charset, tracked.charset),
     ]
     return "\n".join(f"listed: {theirs}\ntracked: {ours}" for theirs, ours in pairs if theirs != ours)

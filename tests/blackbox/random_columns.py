@@ -152,4 +152,5 @@ class Parts:
             *[f"{constraint} UNIQUE {self.pick('', 'KEY', 'INDEX')} {condition} {name}"] * 3,
             f"{self.pick('KEY', 'INDEX')} {condition} {name}",
         )
-        return f"{head} {self.key_parts(columns)} {self.maybe(0.1, 'USING BTREE', 'USING HASH', 'COMMENT ' + repr('a'))}"
+        option = self.maybe(0.1, "USING BTREE", "COMMENT 'a'", *["USING HASH"] * ("UNIQUE" in head))
+        return f"{head} {self.key_parts(columns)} {option}"

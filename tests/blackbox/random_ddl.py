@@ -37,7 +37,8 @@ class Generator(Parts):
             f"character_set_server = {self.pick('latin1', 'utf8mb4', 'gbk')}",
             f"explicit_defaults_for_timestamp = {self.pick('ON', 'OFF')}",
             *["system_versioning_alter_history = KEEP"] * self.mariadb,
-            *[f"sql_generate_invisible_primary_key = {self.chance(0.15)}"] * self.mysql8,
+            # In ANSI mode the server logs such a table without its character set.
+            *[f"sql_generate_invisible_primary_key = {self.chance(0.15) and 'ANSI,' not in self.mode}"] * self.mysql8,
         ]
         return [f"SET {', '.join(settings)}", f"USE `{self.database}`"]
 
@@ -142,7 +143,8 @@ class Generator(Parts):
         table = self.tables[name]
         clauses = [self.clause(table) for _ in range(self.random.choice([1, 1, 1, 2, 2, 3, 4]))]
         touches = [name]
-        if self.chance(0.03):
+        # MariaDB 10.11 leaves the old table behind if its name is not ASCII.
+        if self.chance(0.03) and (name[1].isascii() or not self.mariadb):
             touches.append(self.free_name())
             clauses.append(f"RENAME {self.pick('', 'TO', 'AS')} {self.table(touches[1])}")
         self.random.shuffle(clauses)

@@ -1,27 +1,38 @@
 """The tracked catalog equals information_schema after each statement of a random sequence."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from catalogs import Probe
-from ddl_run import Run
+from ddl_run import Run, ServerCrash
 from random_ddl import DATABASES
 
 
-def play(server, program, seed, statements):
-    with Probe(program) as tracker, Probe(program) as reader, closing(Run(server, tracker, seed)) as run:
-        for done in range(1, statements + 1):
+def play(run, program, statements):
+    with Probe(program) as reader:
+        while run.accepted < statements:
             run.advance()
-            if done % 100 == 0:
-                reader.ask("server", server.url, *DATABASES)
-                run.compare_all(reader, f"as read from the server after {done} statements")
-                run.compare_all(tracker, f"after {done} statements")
+            if run.accepted % 100 == 0:
+                reader.ask("server", run.server.url, *DATABASES)
+                run.compare_all(reader, f"as read from the server after {run.accepted} statements")
+                run.compare_all(run.tracker, f"after {run.accepted} statements")
 
 
 def test_random_ddl(server, tool):
-    play(server, tool("catalog_probe"), seed=1, statements=400)
+    with Probe(tool("catalog_probe")) as tracker, closing(Run(server, tracker, seed=1)) as run:
+        play(run, tool("catalog_probe"), 400)
 
 
 @pytest.mark.full_only
 def test_much_random_ddl(start_server, tool):
-    play(start_server("--innodb-flush-log-at-trx-commit=0"), tool("catalog_probe"), seed=2, statements=20_000)
+    left = 20_000
+    # Some statements crash a server, MySQL 5.7.20 most of all. A new one then takes over.
+    for seed in range(100, 120):
+        with Probe(tool("catalog_probe")) as tracker:
+            run = Run(start_server("--innodb-flush-log-at-trx-commit=0"), tracker, seed)
+            with suppress(ServerCrash):
+                play(run, tool("catalog_probe"), left)
+        left -= run.accepted
+        if left == 0:
+            break
+    assert left == 0

@@ -14,12 +14,9 @@ from cli import Cli
 BUILD = Path(os.environ.get("ROWTAP_BUILD", Path(__file__).parents[2] / "build" / "debug")).resolve()
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--full", action="store_true", help="run the long forms too")
-    parser.addoption("--flavor", action="append", choices=FLAVORS, help="only this server's tests (repeatable)")
-
-
 def pytest_configure(config: pytest.Config) -> None:
+    if unknown := set(config.getoption("flavor") or []) - set(FLAVORS):
+        raise pytest.UsageError(f"no server {' '.join(unknown)}; choose from {' '.join(FLAVORS)}")
     config.addinivalue_line("markers", "flavors(*names): the only servers that a test is meant for")
     config.addinivalue_line("markers", "full_only: runs only under --full")
 

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "base/fail.h"
+#include "base/words.h"
 #include "binlog/varint.h"
 
 namespace rowtap {
@@ -13,16 +14,6 @@ namespace {
 constexpr std::uint64_t kMaxMySqlNumber = (std::uint64_t{1} << 63) - 2;
 // A set with tags has this byte at both ends of its eight-byte count.
 constexpr std::uint64_t kTaggedFormat = 1;
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (;;) {
-    const std::size_t end = text.find(separator);
-    parts.push_back(text.substr(0, end));
-    if (end == std::string_view::npos) return parts;
-    text.remove_prefix(end + 1);
-  }
-}
 
 template <typename T>
 bool parse_number(std::string_view text, T& number, int base = 10) {
@@ -103,9 +94,9 @@ void Gtid::append_to(std::string& out) const {
 std::optional<std::vector<Gtid>> parse_mariadb_gtids(std::string_view text) {
   std::vector<Gtid> gtids;
   const std::string clean = normalised(text);
-  for (const std::string_view item : split(clean, ',')) {
+  for (const std::string_view item : split_at(',', clean)) {
     if (item.empty()) continue;
-    const auto parts = split(item, '-');
+    const auto parts = split_at('-', item);
     Gtid& gtid = gtids.emplace_back(Gtid{.flavor = Flavor::kMariaDb});
     if (parts.size() != 3 || !parse_number(parts[0], gtid.domain) || !parse_number(parts[1], gtid.server_id) ||
         !parse_number(parts[2], gtid.number)) {
@@ -124,14 +115,14 @@ std::optional<GtidSet> GtidSet::parse(std::string_view text) {
     return set;
   }
   const std::string clean = normalised(text);
-  for (const std::string_view item : split(clean, ',')) {
+  for (const std::string_view item : split_at(',', clean)) {
     if (!item.empty() && !set.add_mysql_text(item)) return std::nullopt;
   }
   return set;
 }
 
 bool GtidSet::add_mysql_text(std::string_view text) {
-  const auto parts = split(text, ':');
+  const auto parts = split_at(':', text);
   Origin origin;
   if (parts.size() < 2 || !parse_uuid(parts[0], origin.uuid) || is_gtid_tag(parts.back())) return false;
   for (const std::string_view part : std::span(parts).subspan(1)) {
@@ -139,7 +130,7 @@ bool GtidSet::add_mysql_text(std::string_view text) {
       origin.tag = part;
       continue;
     }
-    const auto ends = split(part, '-');
+    const auto ends = split_at('-', part);
     Interval interval;
     if (ends.size() > 2 || !parse_number(ends.front(), interval.first) || !parse_number(ends.back(), interval.last) ||
         interval.first == 0 || interval.first > interval.last || interval.last > kMaxMySqlNumber) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/fail.h"
+#include "base/words.h"
 #include "binlog/control_events.h"
 #include "binlog/fail_at.h"
 #include "capture/logged_statement.h"
@@ -11,6 +12,7 @@
 #include "change/serial.h"
 #include "charset/charset.h"
 #include "charset/name_case.h"
+#include "schema/dml_target.h"
 
 namespace rowtap {
 namespace {
@@ -34,6 +36,12 @@ std::uint64_t count_rows(const RowPlan& plan, const RowsEvent& event) {
     return std::max<std::uint64_t>(count, 1);
   }
   return count;
+}
+
+// A restart empties MEMORY tables. Older servers log that as this statement, newer ones as a TRUNCATE.
+bool is_emptying_of_memory_table(std::string_view sql, const ObjectName& table, ServerVersion server) {
+  return !server.is_mysql_from(80000) && !server.is_mariadb_from(100600) &&
+         sql == "DELETE FROM " + quoted_name(table.database) + '.' + quoted_name(table.table);
 }
 
 }  // namespace
@@ -183,8 +191,8 @@ void Assembler::take_query(const Event& event, const LogCursor& cursor) {
   }
   if (query.sql == "BEGIN" || query.sql == "COMMIT" || cursor.transaction().uncommitted_alter) return;
 
-  Statement statement =
-      parse_logged_statement(event, query, cursor.format().server, schemas_->options().lower_case_table_names);
+  const StatementContext context = context_of(event, query, cursor, schemas_->options().lower_case_table_names);
+  Statement statement = parse_statement(query.sql, context);
   switch (statement.kind) {
     case StatementKind::kSavepoint:
       if (wanted_) savepoints_[general_ci_key(statement.label)] = current_.records.size();
@@ -211,20 +219,23 @@ void Assembler::take_query(const Event& event, const LogCursor& cursor) {
       xa_id_ = std::move(statement.label);
       return;
     case StatementKind::kDml:
-      return take_dml(statement, query, cursor);
+      if (wanted_) take_dml(statement.sql, dml_target(query.sql, context), context, cursor);
+      return;
     case StatementKind::kDdl:
     case StatementKind::kTruncate:
     case StatementKind::kSilent:
-      return take_ddl(statement, query, cursor);
+      if (!sought_xa_id_) take_ddl(statement, query.error_code != 0, context, cursor);
+      return;
     default:
       return;
   }
 }
 
-void Assembler::take_ddl(const Statement& statement, const QueryEvent& query, const LogCursor& cursor) {
-  if (sought_xa_id_) return;
-  schemas_->apply(statement, query.error_code != 0, wanted_);
-  if (!wanted_ || statement.kind == StatementKind::kSilent) return;
+void Assembler::take_ddl(const Statement& statement, bool failed, const StatementContext& context,
+                         const LogCursor& cursor) {
+  const bool is_silent = statement.kind == StatementKind::kSilent || schemas_->is_about_temporary_table(statement);
+  schemas_->apply(statement, failed, wanted_);
+  if (!wanted_ || is_silent) return;
 
   const TableFilter& filter = schemas_->options().filter;
   const auto is_wanted = [&](const ObjectName& name) {
@@ -240,21 +251,37 @@ void Assembler::take_ddl(const Statement& statement, const QueryEvent& query, co
       current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
     }
   }
-  if (statement.fills_table && any_wanted) take_dml(statement, query, cursor);
+  if (statement.fills_table && any_wanted) take_dml(statement.sql, std::nullopt, context, cursor);
 }
 
-void Assembler::take_dml(const Statement& statement, const QueryEvent& query, const LogCursor& cursor) {
-  if (!wanted_) return;
+void Assembler::take_dml(const std::string& sql, const std::optional<ObjectName>& target,
+                         const StatementContext& context, const LogCursor& cursor) {
+  const auto warn_once = [&](std::string topic, std::string_view message) {
+    if (!warnings_->is_new(std::move(topic))) return;
+    warnings_->warn(fmt::format("{}:{}: {}", cursor.position().file, cursor.event_offset(), message));
+  };
+  // Heartbeat and checksum tools, and managed services, write their own tables by statement.
+  if (target && !schemas_->options().filter.wants_table(target->database, target->table)) {
+    const std::string name = target->database + '.' + target->table;
+    if (!is_system_database(target->database)) {
+      warn_once("statements on " + name, "passing over DML on the unwanted table " + name +
+                                             " that is logged as statements; what its triggers change is missed");
+    }
+    return current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
+  }
+  if (target && is_emptying_of_memory_table(sql, *target, context.server)) {
+    return add_statement(Operation::kTruncate, {.name = *target}, sql, cursor);
+  }
   constexpr std::string_view kProblem =
       "DML is logged as a statement, so its rows are unknown; set binlog_format=ROW on the server and in all sessions";
   if (!options_.emit_statements) {
     fail(ErrorKind::kUnsupported, "{}, and get past what is logged with --statements emit", kProblem);
   }
-  if (warnings_->is_new("statements")) {
-    warnings_->warn(fmt::format("{}:{}: {}; printing such statements as they are", cursor.position().file,
-                                cursor.event_offset(), kProblem));
-  }
-  add_statement(Operation::kStatement, {.name = {.database = as_valid_utf8(query.database)}}, statement.sql, cursor);
+  warn_once("statements", fmt::format("{}; printing such statements as they are", kProblem));
+  // One on the table of accounts may hold a password hash.
+  if (target && target->database == "mysql")
+    return current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
+  add_statement(Operation::kStatement, {.name = {.database = context.default_database}}, sql, cursor);
 }
 
 void Assembler::add_statement(Operation operation, const Subject& subject, std::string_view sql,
@@ -323,7 +350,8 @@ void Assembler::describe(const TransactionHead& head) {
   if (head.gtid) {
     head.gtid->append_to(transaction_.id);
   } else {
-    fmt::format_to(std::back_inserter(transaction_.id), "{}:{}:{}", head.server_id, head.start.file, head.start.offset);
+    transaction_.id.append(std::to_string(head.server_id)).append(":").append(head.start.file).append(":");
+    transaction_.id += std::to_string(head.start.offset);
   }
   transaction_.file = head.start.file;
   transaction_.offset = head.start.offset;

@@ -59,8 +59,9 @@ class Assembler {
   void take_rows(const Event& event, const LogCursor& cursor);
   void take_rows_query(const Event& event, const LogCursor& cursor);
   void take_query(const Event& event, const LogCursor& cursor);
-  void take_ddl(const Statement& statement, const QueryEvent& query, const LogCursor& cursor);
-  void take_dml(const Statement& statement, const QueryEvent& query, const LogCursor& cursor);
+  void take_ddl(const Statement& statement, bool failed, const StatementContext& context, const LogCursor& cursor);
+  void take_dml(const std::string& sql, const std::optional<ObjectName>& target, const StatementContext& context,
+                const LogCursor& cursor);
   void add_statement(Operation operation, const Subject& subject, std::string_view sql, const LogCursor& cursor);
   void roll_back_to(std::uint64_t size, const LogCursor& cursor);
   void start_xa(std::string id);

@@ -2,14 +2,15 @@
 
 #include <optional>
 
+#include "binlog/log_cursor.h"
 #include "binlog/query_event.h"
 #include "schema/statement.h"
 
 namespace rowtap {
 
-// Parses a query event's statement under the settings that are logged with it.
-Statement parse_logged_statement(const Event& event, const QueryEvent& query, ServerVersion server,
-                                 std::optional<bool> lower_case_table_names);
+// The settings under which a query event's statement ran. The event is the cursor's, or one packed inside that.
+StatementContext context_of(const Event& event, const QueryEvent& query, const LogCursor& cursor,
+                            std::optional<bool> lower_case_table_names);
 
 // The character set of a collation number in the log; null for zero or an unknown one.
 const Charset* logged_charset(std::uint32_t collation, ServerVersion server);

@@ -129,7 +129,9 @@ void RowReader::read_partial_update(RowCursor& rows, Value* values) {
            cells[i].column->name);
     }
     scratch_.clear();
-    append_edited_json_text(scratch_, documents_[i].bytes, take_cell(cells[i], rows.rest_), plan_->server);
+    if (!append_edited_json_text(scratch_, documents_[i].bytes, take_cell(cells[i], rows.rest_), plan_->server)) {
+      warn_of_ill_formed_text(cells[i]);
+    }
     set(i, keep_scratch(Kind::kJson));
   };
   walk_image(
@@ -213,7 +215,7 @@ Value RowReader::read_string(const CellPlan& cell, Bytes bytes) {
     }
     case kJson:
       scratch_.clear();
-      append_json_text(scratch_, bytes, plan_->server);
+      if (!append_json_text(scratch_, bytes, plan_->server)) warn_of_ill_formed_text(cell);
       return keep_scratch(Kind::kJson);
     case kVector:
       if (bytes.size() % sizeof(float) != 0) fail(ErrorKind::kCorrupt, "a VECTOR has part of a number");
@@ -233,16 +235,14 @@ Value RowReader::read_text(const CellPlan& cell, std::string_view text) {
   if (!cell.charset->keeps_ascii() || !is_ascii(text)) {
     const auto converted = cell.charset->write_utf8(arena_->reserve(Charset::utf8_room(text.size())), text);
     text = arena_->finish(converted.end);
-    if (!converted.well_formed) {
-      const std::string column =
-          fmt::format("{}.{}.{}", plan_->table().database, plan_->table().name, cell.column->name);
-      if (warnings_->is_new(column)) {
-        warnings_->warn(
-            fmt::format("{} holds bytes that are not valid {}; they read as '?'", column, cell.charset->name()));
-      }
-    }
+    if (!converted.well_formed) warn_of_ill_formed_text(cell);
   }
   return Value::of_string(Kind::kText, without_padding(cell, text));
+}
+
+void RowReader::warn_of_ill_formed_text(const CellPlan& cell) {
+  const std::string column = fmt::format("{}.{}.{}", plan_->table().database, plan_->table().name, cell.column->name);
+  if (warnings_->is_new(column)) warnings_->warn(column + " holds bytes that are no valid text; they read as '?'");
 }
 
 Value RowReader::read_enum(const CellPlan& cell, std::uint64_t ordinal) {

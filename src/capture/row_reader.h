@@ -77,6 +77,7 @@ class RowReader {
   Value read_cell(const CellPlan& cell, ByteReader& reader);
   Value read_string(const CellPlan& cell, Bytes bytes);
   Value read_text(const CellPlan& cell, std::string_view text);
+  void warn_of_ill_formed_text(const CellPlan& cell);
   Value read_enum(const CellPlan& cell, std::uint64_t ordinal);
   Value read_set(const CellPlan& cell, std::uint64_t bits);
   [[nodiscard]] const std::string& label_of(const CellPlan& cell, std::uint64_t index) const;

@@ -47,6 +47,9 @@ class SchemaTracker {
   // The reference lasts until the next call of any function. Throws ErrorKind::kCorrupt, and what the fallback throws.
   CachedPlan& plan_for(Bytes table_description, ServerVersion server);
 
+  [[nodiscard]] bool is_about_temporary_table(const Statement& statement) const {
+    return catalog_.is_about_temporary_table(statement);
+  }
   // `failed`: the server logged an error with it, so it may have been carried out in part.
   void apply(const Statement& statement, bool failed, bool may_ask_fallback);
   // Ends a transaction: what it applied stays, or is undone.

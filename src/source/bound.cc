@@ -6,8 +6,8 @@
 
 #include "base/fail.h"
 #include "base/time_text.h"
+#include "base/words.h"
 #include "change/value_text.h"
-#include "charset/name_case.h"
 
 namespace rowtap {
 namespace {
@@ -43,25 +43,20 @@ Bound parse_bound(std::string_view flag, std::string_view words, std::string_vie
        flag, words);
 }
 
-std::string trimmed(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first);
-}
-
 }  // namespace
 
 Bound parse_from(const std::string& text) {
-  const std::string word = lower_name(trimmed(text));
+  const std::string word = option_spelling(without_blanks(text));
   if (text.empty() || word == "earliest") return Unbounded{};
   if (word == "now") return AtHead{};
-  return parse_bound("--from", "now, earliest", trimmed(text));
+  return parse_bound("--from", "now, earliest", without_blanks(text));
 }
 
 Bound parse_until(const std::string& text) {
-  const std::string word = lower_name(trimmed(text));
+  const std::string word = option_spelling(without_blanks(text));
   if (text.empty()) return Unbounded{};
   if (word == "end" || word == "now") return AtHead{};
-  return parse_bound("--until", "end", trimmed(text));
+  return parse_bound("--until", "end", without_blanks(text));
 }
 
 std::int64_t now_micros() noexcept {

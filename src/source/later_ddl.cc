@@ -13,7 +13,7 @@ std::optional<Statement> ddl_at(const LogCursor& cursor, bool lower_case_table_n
   Buffer scratch;
   const QueryEvent query = parse_query(cursor.event(), cursor.format(), scratch);
   if (query.sql == "BEGIN" || query.sql == "COMMIT") return std::nullopt;
-  return parse_logged_statement(cursor.event(), query, cursor.format().server, lower_case_table_names);
+  return parse_statement(query.sql, context_of(cursor.event(), query, cursor, lower_case_table_names));
 }
 
 void LaterDdl::note(const LogCursor& cursor, const Position& order) {

@@ -1,5 +1,6 @@
 """The files in cases/, played on each server and read back live and from files. check.py does the comparing."""
 
+import functools
 from dataclasses import dataclass
 
 import pytest
@@ -56,27 +57,24 @@ VARIANTS = [
 PORTABLE_SHORT_CASES = ("charset", "json", "value-blob", "value-char", "value-escapes")
 
 
+@functools.cache
 def cases_for(flavor):
     return [path for path in CASES if flavor in load_case(path, flavor).servers]
 
 
-def pytest_generate_tests(metafunc):
-    full = metafunc.config.getoption("full")
-    if metafunc.function is test_case:
-        rows = [(flavor, path) for flavor in FLAVORS for path in cases_for(flavor)]
-        metafunc.parametrize(
-            ("flavor", "path"), rows, indirect=["flavor"], ids=[f"{flavor}-{path.stem}" for flavor, path in rows]
-        )
-    if metafunc.function is test_variant:
-        rows = [
-            (flavor, variant, path)
-            for variant in VARIANTS
-            for flavor in (variant.flavors if full else variant.short_flavors)
-            for path in cases_for(flavor)
-            if full or path.stem.startswith(variant.short_cases)
-        ]
-        ids = [f"{flavor}-{variant.name}-{path.stem}" for flavor, variant, path in rows]
-        metafunc.parametrize(("flavor", "variant", "path"), rows, indirect=["flavor"], ids=ids)
+def plain_runs():
+    for flavor in FLAVORS:
+        for path in cases_for(flavor):
+            yield pytest.param(flavor, path, id=f"{flavor}-{path.stem}")
+
+
+def variant_runs():
+    for variant in VARIANTS:
+        for flavor in variant.flavors:
+            for path in cases_for(flavor):
+                short = flavor in variant.short_flavors and path.stem.startswith(variant.short_cases)
+                marks = [] if short else [pytest.mark.full_only]
+                yield pytest.param(flavor, variant, path, marks=marks, id=f"{flavor}-{variant.name}-{path.stem}")
 
 
 @pytest.fixture(scope="module")
@@ -111,10 +109,12 @@ def play_and_check(rowtap, server, path, monkeypatch, portable_too=False):
         check_output(ways["decode"], case, states, names)
 
 
+@pytest.mark.parametrize(("flavor", "path"), plain_runs(), indirect=["flavor"])
 def test_case(rowtap, flavor, path, case_server, full, monkeypatch):
     portable_too = full or path.stem.startswith(PORTABLE_SHORT_CASES)
     play_and_check(rowtap, case_server(flavor), path, monkeypatch, portable_too)
 
 
+@pytest.mark.parametrize(("flavor", "variant", "path"), variant_runs(), indirect=["flavor"])
 def test_variant(rowtap, flavor, variant, path, case_server, monkeypatch):
     play_and_check(rowtap, case_server(flavor, variant.options, variant.gtid), path, monkeypatch)

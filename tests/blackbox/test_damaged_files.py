@@ -10,7 +10,7 @@ import pytest
 from scene import Scene, Transaction
 from servers import mariadb_plugins
 
-from cli import ids
+from cli import afters, ids
 
 HEADER_BYTES = 19
 SECRET = "a-value-for-no-message"
@@ -110,7 +110,8 @@ def test_transaction_cut_off_by_the_end_of_a_file_does_not_join_the_next(cli, sc
     scene.sql("INSERT INTO t (id) VALUES (7)")
     sample.path.write_bytes(sample.in_use[: sample.middle.events[-1].start])
     outcome = cli.decode(sample.path, *scene.files())
-    assert ids(outcome.done()) == [1, 2, 7]
+    # The cut also took the file's last transaction, so the columns after it may count as unknown.
+    assert [next(iter(row.values())) for row in afters(outcome.done())] == [1, 2, 7]
     assert any(sample.middle.pos in warning for warning in outcome.warnings), outcome
 
 

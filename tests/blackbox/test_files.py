@@ -104,7 +104,7 @@ def test_gap_between_files_is_reported(cli, files, tmp_path):
     kept = copy([files[0], files[2]], tmp_path)
     for sources in (kept, [tmp_path]):
         outcome = cli.decode(*sources)
-        assert any(files[1].name in line for line in outcome.warnings + outcome.errors), outcome
+        assert all(file.name in outcome.warnings[0] for file in kept), outcome
         assert ids(outcome.events[:4]) == [1, 2]
         assert not any(event["after"].get("a") in ("four", "five") for event in row_events(outcome.events))
 
@@ -112,7 +112,7 @@ def test_gap_between_files_is_reported(cli, files, tmp_path):
 def test_index_naming_a_missing_file(cli, files, tmp_path):
     copy([files[0], files[2]], tmp_path)
     (tmp_path / "binlog.index").write_text("".join(f"./{file.name}\n" for file in files))
-    assert ids(cli.decode(tmp_path / "binlog.index").stopped(files[1].name)) in ([], [1, 2])
+    assert ids(cli.decode(tmp_path / "binlog.index").stopped("binlog.index", "entry 2")) in ([], [1, 2])
 
 
 def test_nothing_to_read(cli, tmp_path):

@@ -211,7 +211,7 @@ def test_gtid_set_from_before_a_reset(cli, start_server):
     reset_logs(scene.server)
     scene.sql("INSERT INTO t VALUES (7)")
     for start in (states[6], last.pos):
-        assert cli.tail(scene.url, start).stopped("--from") == []
+        assert cli.tail(scene.url, start).stopped("reset") == []
 
 
 @pytest.mark.flavors("mysql-8.4")

@@ -132,8 +132,17 @@ def test_lower_case_table_names(cli, start_server):
         "INSERT INTO myshop.SALES VALUES (3, 4)",
     )
     files = scene.files()
-    for outcome in (cli.tail(scene.url, scene.start), cli.decode(*files, "--source", scene.url), cli.decode(*files)):
+    for outcome in (cli.tail(scene.url, scene.start), cli.decode(*files, "--source", scene.url)):
         assert [(e["db"], e["table"], e["after"]) for e in row_events(outcome.done_quietly())] == [
             ("myshop", "orders", {"id": 1, "b": 2}),
             ("myshop", "sales", {"id": 3, "b": 4}),
         ]
+
+
+@pytest.mark.flavors("mariadb")
+def test_files_of_a_lower_case_server_never_give_stale_names(cli, start_server):
+    """Files don't say how their server compares names, so the table may be unknown; it must not be wrong."""
+    scene = Scene(start_server("--lower-case-table-names=1"))
+    scene.sql("CREATE TABLE orders (id INT, a INT, b INT)", "ALTER TABLE ORDERS CHANGE a b INT, CHANGE b a INT")
+    scene.sql("INSERT INTO orders SET id = 1, a = 2, b = 3")
+    assert afters(cli.decode(*scene.files()).done()) in (scene.select("orders"), [{"@1": 1, "@2": 3, "@3": 2}])

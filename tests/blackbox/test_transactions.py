@@ -1,5 +1,7 @@
 """Transactions that reach further than a case file can: before the start, or beyond memory."""
 
+import shutil
+
 import pymysql
 import pytest
 from scene import Scene, purge_before
@@ -52,7 +54,7 @@ def test_xa_prepared_before_the_start_is_found_in_older_files(cli, scene):
         ]
 
 
-def test_xa_prepared_before_the_start_of_a_decode(cli, scene):
+def test_xa_prepared_before_the_start_of_a_decode(cli, scene, tmp_path):
     scene.sql("CREATE TABLE t (id INT PRIMARY KEY)")
     prepare(scene, "x", 2)
     second = scene.server.rotate()
@@ -60,7 +62,8 @@ def test_xa_prepared_before_the_start_of_a_decode(cli, scene):
     finish(scene, "XA COMMIT 'x'")
     files = scene.files()
     assert ids(cli.decode(*files, "--from", f"{second}:4").done_quietly()) == [1, 2]
-    assert afters(cli.decode(files[1]).stopped("XA", second)) == [{"@1": 1}]
+    assert afters(cli.decode(files[1]).done()) == [{"@1": 1}, {"@1": 2}]  # the older file lies beside it
+    assert afters(cli.decode(shutil.copy(files[1], tmp_path)).stopped("XA", second)) == [{"@1": 1}]
 
 
 @pytest.mark.flavors("mysql-5.7", "mysql-8.4", "mariadb")

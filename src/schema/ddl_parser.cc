@@ -7,6 +7,7 @@
 
 #include "charset/charset.h"
 #include "rowtap/error.h"
+#include "schema/ascii.h"
 #include "schema/element_parser.h"
 #include "schema/table_parser.h"
 #include "schema/type_parser.h"
@@ -36,6 +37,7 @@ class DdlParser {
     const bool renames = in_.at("RENAME");
     in_.take();
     parse_modifiers();
+    const bool shapes_table = verb_ != Verb::kDrop && in_.at("TABLE");
     if (in_.at(kSilentObjects)) {
       statement_.kind = StatementKind::kSilent;
     } else if (in_.accept(kRoutines)) {
@@ -54,6 +56,7 @@ class DdlParser {
       renames ? rename() : relation(kind);
     }
     if (mode_.temporary) hide();
+    if (shapes_table && holds_login()) statement_.kind = StatementKind::kSilent;
   }
 
  private:
@@ -106,6 +109,19 @@ class DdlParser {
 
   void mark_as_possibly_temporary() {
     if (in_.context().thread_specific) statement_.temporary_scope = in_.context().thread_id;
+  }
+
+  // A FEDERATED, Spider or CONNECT table may carry the login to another server in an option.
+  bool holds_login() {
+    for (in_.rewind(0); in_.peek().kind != Token::Kind::kEnd && in_.peek().kind != Token::Kind::kUnclosed; in_.take()) {
+      const Token& value = in_.peek(in_.at("=", 1) ? 2 : 1);
+      if (value.kind != Token::Kind::kString) continue;
+      const std::string text = to_lower(value.text);
+      const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
+      if (in_.at("PASSWORD|REMOTE_PASSWORD") || (in_.at("COMMENT") && has("password \""))) return true;
+      if (in_.at("CONNECTION|OPTION_LIST") && (has("@") || has("password") || has("pwd"))) return true;
+    }
+    return false;
   }
 
   void hide() {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 #include "base/fail.h"
 #include "schema/column_builder.h"
@@ -65,7 +64,8 @@ class KeyArranger {
       settle(key);
       ranked.emplace(sorts ? rank_key(key, after_, server_) : rank_by_kind(key), key);
     }
-    std::ranges::move(ranked | std::views::values, keys_.begin());
+    keys_.clear();
+    for (auto& entry : ranked) keys_.push_back(std::move(entry.second));
     check_outcome();
   }
 
@@ -107,7 +107,6 @@ class KeyArranger {
         const Column& column = after_.columns[*index];
         part.column = column.name;
         if (part.prefix == 0) part.prefix = inherited_prefix(before_.columns[*old_index], after_.flavor);
-        if (!can_have_prefix(column)) part.prefix = 0;
       }
       parts.push_back(std::move(part));
     }
@@ -155,7 +154,20 @@ class KeyArranger {
     key.long_hash = spec.using_hash && is_mariadb() && key.kind == kUnique;
     key.may_be_implicit = changes_.rendered && key.kind == kPlain;
     if (is_mariadb() && !spec.constraint.empty()) after_.constraints.push_back(spec.constraint);
-    keys_.push_back(std::move(key));
+    const auto place = is_mariadb() ? former_place(key) : keys_.end();
+    keys_.insert(place, std::move(key));
+  }
+
+  // MariaDB leaves a key where it was if it is dropped and added again unchanged.
+  std::vector<Key>::iterator former_place(const Key& key) {
+    const auto old = std::ranges::find_if(before_.keys, named(key.name));
+    if (old == before_.keys.end() || old->kind != key.kind || !starts_with_parts(*old, key)) return keys_.end();
+    const auto is_row_end = [this](const KeyPart& part) {
+      return after_.column_index(part.column) && is_row_time(part);
+    };
+    if (!std::all_of(old->parts.begin() + std::ssize(key.parts), old->parts.end(), is_row_end)) return keys_.end();
+    return std::ranges::find_if(
+        keys_, [&](const Key& other) { return std::none_of(before_.keys.begin(), old, named(other.name)); });
   }
 
   // Each key is held against those before it, and the first match decides.
@@ -205,7 +217,7 @@ class KeyArranger {
       if (part.column.empty()) continue;
       Column& column = after_.columns[index_of(part.column)];
       part.column = column.name;
-      if (is_short_string(column.type) && part.prefix >= column.length) part.prefix = 0;
+      if (!can_have_prefix(column) || (is_short_string(column.type) && part.prefix >= column.length)) part.prefix = 0;
       if (key.kind == kPrimary) column.nullable = false;
     }
     if (key.name.empty()) choose_name(key);

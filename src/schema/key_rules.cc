@@ -101,8 +101,10 @@ KeyRank rank_key(const Key& key, const TableDefinition& table, const ServerVersi
     if (!index) continue;
     const Column& column = table.columns[*index];
     rank.nullable |= column.nullable;
-    rank.partial |= server.is_mariadb() ? part.prefix != 0 || column.type == ColumnType::kGeometry
-                                        : part.prefix != 0 && part.prefix != column.length;
+    rank.partial |= column.type == ColumnType::kGeometry
+                        ? server.is_mariadb() && column.declared_type == "point"
+                        : part.prefix != 0 && (!is_text_or_blob(column.type) ||
+                                               part.prefix * max_char_bytes(column, table.flavor) != column.length);
   }
   return rank;
 }

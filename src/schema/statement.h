@@ -88,7 +88,7 @@ struct Statement {
   // The thread whose temporary tables would hide the subjects, if the statement may be about one.
   std::optional<std::uint32_t> temporary_scope;
 
-  // Null if the statement shapes nothing.
+  // Null if the statement shapes nothing. A silent statement may have one too.
   std::shared_ptr<const SchemaEdit> edit;
 };
 

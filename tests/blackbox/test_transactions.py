@@ -24,7 +24,7 @@ def finish(scene, statement):
         try:
             scene.sql(statement)
         except pymysql.MySQLError as error:
-            assert "XAER_NOTA" in str(error)
+            assert error.args[0] == 1397  # XAER_NOTA
             return False
         return True
 

@@ -51,10 +51,11 @@ class DumpReader {
         read_header(piece->text);
       } else if (piece->kind == Piece::Kind::kTooLong) {
         warn(*piece, "a statement of more than 16 MiB is left out");
+      } else if (!piece->delimited && (has_header_ || piece->kind == Piece::Kind::kRows)) {
+        // What is left of a definition may read well and yet lack its character set.
+        warn(*piece, "this statement has no end, and is left out; the dump may be cut short");
       } else if (piece->kind == Piece::Kind::kStatement && !run_session_statement(*piece)) {
         run(*piece);
-      } else if (piece->kind == Piece::Kind::kRows && !piece->delimited) {
-        warn(*piece, "the file ends inside this statement; the dump may be cut short");
       }
     }
     return tables_;
@@ -74,6 +75,7 @@ class DumpReader {
       const std::size_t start = std::min(comment.find_first_of("0123456789"), comment.size());
       const ServerVersion version = ServerVersion::parse(comment.substr(start));
       if (version.number != 0) context_.server = version;
+      has_header_ = true;
     } else if (const std::size_t label = comment.find(kDatabase);
                comment.starts_with("-- Host:") && label != comment.npos) {
       comment.remove_prefix(std::min(comment.size(), label + kDatabase.size() + 1));
@@ -150,6 +152,7 @@ class DumpReader {
   std::map<std::string, std::string> variables_;
   std::size_t tables_ = 0;
   std::size_t warnings_ = 0;
+  bool has_header_ = false;
 };
 
 }  // namespace

@@ -9,7 +9,15 @@ from random_columns import CHARSETS, COLUMN_NAMES, Parts
 DATABASES = ["one", "Two 库"]
 NAMES = [(database, table) for database in DATABASES for table in ["t", "u", "order", "Mixed", "表"]]
 OPTIONS = ["ENGINE=InnoDB", "ENGINE MyISAM", "COMMENT 'CHARSET=gbk, ('", "ROW_FORMAT=DYNAMIC", "MAX_ROWS = 7"]
-MODES = ["", "", "STRICT_ALL_TABLES", "ANSI_QUOTES", "NO_BACKSLASH_ESCAPES", "ANSI,NO_BACKSLASH_ESCAPES", "REAL_AS_FLOAT"]
+MODES = [
+    "",
+    "",
+    "STRICT_ALL_TABLES",
+    "ANSI_QUOTES",
+    "NO_BACKSLASH_ESCAPES",
+    "ANSI,NO_BACKSLASH_ESCAPES",
+    "REAL_AS_FLOAT",
+]
 
 
 @dataclass

@@ -68,7 +68,9 @@ def test_output_of_show_create_table(scene, reads_right):
     shown = [f"SHOW CREATE TABLE {table}" for table in TABLES]
     reads_right("\n".join(scene.sql(query)[0][1] for query in shown).encode(), "bare")
     for form in ["--batch", "--raw", "--table", "--vertical"]:
-        reads_right(client(scene, "mysql", "--default-character-set=utf8mb4", form, "-e", ";".join(shown), scene.db), form)
+        reads_right(
+            client(scene, "mysql", "--default-character-set=utf8mb4", form, "-e", ";".join(shown), scene.db), form
+        )
 
 
 def test_a_statement_that_is_not_understood_is_named_by_its_line(tool, tmp_path):
@@ -79,6 +81,14 @@ def test_a_statement_that_is_not_understood_is_named_by_its_line(tool, tmp_path)
         assert first.startswith(f"{path}:4: the table b stays unknown")
         assert second.startswith(f"{path}:7: ")
         assert probe.table(("d", "a")).kind == "table"
+
+
+def test_a_definition_that_is_cut_short_is_left_out(tool, tmp_path):
+    path = tmp_path / "dump"
+    path.write_text("-- Server version\t8.4.2\nCREATE TABLE a (x INT);\nCREATE TABLE b (x TEXT) ENGINE=InnoDB")
+    with Probe(tool("catalog_probe")) as probe:
+        assert "cut short" in probe.ask("dump", path, "8.4.2")[0]
+        assert probe.table(("any", "b")).kind.startswith("unknown")
 
 
 @pytest.mark.parametrize("content", [b"", b"INSERT INTO t VALUES (1);\n", bytes(range(256)) * 9])

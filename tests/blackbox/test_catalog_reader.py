@@ -30,15 +30,15 @@ def test_names_that_differ_in_case_and_databases_that_are_not_wanted(scene, prob
 
 def test_labels_that_information_schema_hides(scene, probe):
     scene.sql(
-        r"CREATE TABLE t (e ENUM('🙂', 'why?', 'it''s \\', '🙁'), s SET('a', '🎁', '🎈'))",
+        r"CREATE TABLE t (e ENUM('🙂', 'why?', 'it''s \\', 'b🙁'), s SET('a', '🎁', 'c🎈'))",
         "INSERT INTO t VALUES (1, 7), (2, 0)",
     )
     probe.ask("server", scene.url, scene.db)
     table = probe.details((scene.db, "t"))
     # MySQL tells a label only through a row that has it.
     tells_all = scene.server.flavor == "mariadb"
-    assert table["columns"][0]["labels"] == ["🙂", "why?", "it's \\", "🙁" if tells_all else "?"]
-    assert table["columns"][1]["labels"] == ["a", "🎁", "🎈"]
+    assert table["columns"][0]["labels"] == ["🙂", "why?", "it's \\", "b🙁" if tells_all else "b?"]
+    assert table["columns"][1]["labels"] == ["a", "🎁", "c🎈"]
     assert table["doubtful"] == ([] if tells_all else [[0, 3]])
 
 

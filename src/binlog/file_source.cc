@@ -23,8 +23,8 @@ constexpr std::string_view kEncryptedMagic = "\xfd\x62\x69\x6e";
 
 }  // namespace
 
-FileSource::FileSource(std::vector<std::string> paths, Warnings& warnings, Opener open)
-    : paths_(std::move(paths)), warnings_(&warnings), open_(std::move(open)) {}
+FileSource::FileSource(std::vector<std::string> paths, Warnings& warnings)
+    : paths_(std::move(paths)), warnings_(&warnings) {}
 
 EventSource::Status FileSource::next(std::chrono::milliseconds wait) {
   cursor().settle();
@@ -42,7 +42,7 @@ EventSource::Status FileSource::next(std::chrono::milliseconds wait) {
 }
 
 void FileSource::open_next_file() {
-  input_ = open_(paths_[opened_++]);
+  input_ = open_input(paths_[opened_++]);
   buffer_.clear();
   consumed_ = 0;
   offset_ = 0;

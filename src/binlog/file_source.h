@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,10 +15,8 @@ namespace rowtap {
 // The events of binlog or relay log files, one file after another, each as far as it has been written.
 class FileSource final : public EventSource {
  public:
-  using Opener = std::function<std::unique_ptr<Input>(const std::string& path)>;
-
   // `warnings` must outlive this.
-  FileSource(std::vector<std::string> paths, Warnings& warnings, Opener open = open_input);
+  FileSource(std::vector<std::string> paths, Warnings& warnings);
 
   // A zero `wait` gives kIdle where a pipe is empty; any other waits for as long as it takes.
   Status next(std::chrono::milliseconds wait) override;
@@ -51,7 +48,6 @@ class FileSource final : public EventSource {
 
   std::vector<std::string> paths_;
   Warnings* warnings_;
-  Opener open_;
   std::size_t opened_ = 0;
 
   std::unique_ptr<Input> input_;

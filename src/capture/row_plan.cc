@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "capture/logged_statement.h"
 #include "charset/charset.h"
 #include "value/temporal.h"
 
@@ -125,7 +126,11 @@ RowPlan::RowPlan(const TableMap& map, TableShape table_shape, ServerVersion vers
     }
     cell.column = &columns[*index];
     cell.slot = static_cast<std::uint32_t>(*index);
-    if (!cell.column->charset.empty()) cell.charset = Charset::named(cell.column->charset, server.flavor);
+    if (!cell.column->charset.empty()) {
+      // One collation, latin2_czech_cs, converts differently from its character set.
+      const Charset* of_collation = logged_charset(logged.collation, server);
+      cell.charset = of_collation != nullptr ? of_collation : Charset::named(cell.column->charset, server.flavor);
+    }
     cell.reader = reader_of(*cell.column, logged, cell.charset);
     cell.padded = cell.column->type == ColumnType::kChar;
     cell.has_doubtful_labels = std::ranges::count(shape.doubtful_labels, *index, &DoubtfulLabel::column) > 0;

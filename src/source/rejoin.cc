@@ -89,7 +89,8 @@ class Rejoiner {
       fail_diverged(fmt::format("its binlog no longer has the events that led up to {}", position().to_string()));
     }
     if (!dump) return std::nullopt;
-    if (found.skips_until) return by_gtid();
+    if (found.skips_until && (repeats || !cursor_.in_transaction())) return by_gtid();
+    found.owes_skipping = found.skips_until.has_value();
     return Rejoined{std::move(*dump), std::move(found), repeats};
   }
 

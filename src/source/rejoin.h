@@ -26,6 +26,8 @@ struct Bookmark {
   EventMark settled;
   // Up to here a dump by GTID may leave out transactions, which a dump by offset would deliver.
   std::optional<Position> skips_until;
+  // The dump goes by offset all the same, to finish the open transaction; behind that it must be opened anew.
+  bool owes_skipping = false;
 };
 
 // A dump that goes on exactly where a stream had got to.

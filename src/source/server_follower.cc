@@ -36,12 +36,7 @@ EventSource::Status ServerFollower::next(std::chrono::milliseconds wait) {
   cursor().settle();
   if (!cursor().in_transaction()) {
     bookmark_.settled = bookmark_.newest;
-    // A dump by offset starts at the mark, so that must have left the skipped part too.
-    const std::optional<Position>& limit = bookmark_.skips_until;
-    if (limit && bookmark_.newest.offset != 0 &&
-        Position{cursor().position().file, bookmark_.newest.offset} >= *limit) {
-      bookmark_.skips_until.reset();
-    }
+    if (std::exchange(bookmark_.owes_skipping, false)) drop_dump();
   }
   if (dump_ && lull_ && wait != 0ms) watch_head();
   if (dump_) return receive(wait) ? Status::kEvent : Status::kIdle;
@@ -92,6 +87,10 @@ void ServerFollower::mark_event() {
     outage_.reset();
   } else if (at.event_offset() != 0) {
     bookmark_.newest = {at.event_offset(), at.event_digest()};
+    if (bookmark_.skips_until && at.starts_transaction() && at.transaction().start >= *bookmark_.skips_until) {
+      bookmark_.skips_until.reset();
+      bookmark_.settled = {};  // A dump by offset starts at the mark, which lies in the skipped part.
+    }
     lull_.reset();
     if (at.role() != EventRole::kControl) outage_.reset();
   }
@@ -124,9 +123,14 @@ void ServerFollower::report_or_give_up(const std::string& problem) {
 bool ServerFollower::verify_once_here() {
   if (verified_at_ == cursor().position()) return false;
   verified_at_ = cursor().position();
+  drop_dump();
+  return true;
+}
+
+// The next read reconnects at once, and without a word.
+void ServerFollower::drop_dump() {
   dump_.reset();
   if (!outage_) outage_.emplace();
-  return true;
 }
 
 // After a reset of the log a dump can go on sending heartbeats for a file that is no more.
@@ -141,10 +145,7 @@ void ServerFollower::watch_head() {
     return;  // The dump has its own way of noticing that the server is gone.
   }
   const bool was_ahead = std::exchange(lull_->head_was_ahead, head > cursor().position());
-  if (head < cursor().position() || (was_ahead && lull_->head_was_ahead)) {
-    verified_at_.reset();
-    verify_once_here();
-  }
+  if (head < cursor().position() || (was_ahead && lull_->head_was_ahead)) drop_dump();
 }
 
 void ServerFollower::reconnect() {

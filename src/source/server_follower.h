@@ -42,8 +42,6 @@ class ServerFollower final : public EventSource {
   void repeat_transaction(const Error& error);
 
   [[nodiscard]] const ServerLink& server() const noexcept { return bookmark_.server; }
-  // Until then, the cursor's file offset is no place to start from.
-  [[nodiscard]] bool is_skipping() const noexcept { return bookmark_.skips_until.has_value(); }
 
  private:
   bool receive(std::chrono::milliseconds wait);
@@ -51,6 +49,7 @@ class ServerFollower final : public EventSource {
   void lose_connection(const std::string& problem);
   void report_or_give_up(const std::string& problem);
   bool verify_once_here();
+  void drop_dump();
   void watch_head();
   void reconnect();
   void resume(Rejoined rejoined);

@@ -19,7 +19,7 @@ std::optional<Position> parse_position(std::string_view text) {
   if (colon == std::string_view::npos) return LogName::parse(position.file) ? std::optional(position) : std::nullopt;
   const auto [end, error] = std::from_chars(text.data() + colon + 1, text.data() + text.size(), position.offset);
   if (error != std::errc() || end != text.data() + text.size() || position.file.empty() ||
-      position.file.find(':') != std::string::npos) {
+      position.file.find(':') != std::string::npos || GtidSet::parse(position.file + ":1")) {
     return std::nullopt;
   }
   return position;

@@ -89,21 +89,30 @@ alignas(16) constexpr auto kBackslashShuffles = [] {
   return out - (16 - count);
 }
 
+[[gnu::target("avx2")]] inline bool is_plain(__m256i block) noexcept {
+  const __m256i special = _mm256_cmpeq_epi8(_mm256_min_epu8(block, _mm256_set1_epi8(0x1f)), block) |
+                          _mm256_cmpeq_epi8(block, _mm256_set1_epi8('"')) |
+                          _mm256_cmpeq_epi8(block, _mm256_set1_epi8('\\'));
+  return _mm256_movemask_epi8(special) == 0;
+}
+
 [[gnu::target("avx2")]] char* write_json_escaped_avx2(char* out, std::string_view text) noexcept {
   const char* from = text.data();
   std::size_t rest = text.size();
   for (; rest >= 32; from += 32, rest -= 32) {
     const __m256i block = load32(from);
-    const __m256i special = _mm256_cmpeq_epi8(_mm256_min_epu8(block, _mm256_set1_epi8(0x1f)), block) |
-                            _mm256_cmpeq_epi8(block, _mm256_set1_epi8('"')) |
-                            _mm256_cmpeq_epi8(block, _mm256_set1_epi8('\\'));
-    if (_mm256_movemask_epi8(special) == 0) {
+    if (is_plain(block)) {
       store32(out, block);
       out += 32;
     } else {
       out = write_block(out, load16(from), from, 16);
       out = write_block(out, load16(from + 16), from + 16, 16);
     }
+  }
+  // The last block overlaps bytes that were written already, and if it is plain they were written as they are.
+  if (text.size() >= 32 && is_plain(load32(from + rest - 32))) {
+    store32(out + rest - 32, load32(from + rest - 32));
+    return out + rest;
   }
   if (rest >= 16) {
     out = write_block(out, load16(from), from, 16);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <new>
 
 #include "base/fail.h"
 #include "base/utf8.h"
@@ -97,7 +98,10 @@ void RowReader::read_image(RowCursor& rows, const ImageColumns& columns, Value* 
   walk_image(
       reader, columns, plan_->cells.size(), [&](std::size_t i) { values[cells[i].slot] = Value(); },
       [&](std::size_t i) { values[cells[i].slot] = Value::null(); },
-      [&](std::size_t i) { values[cells[i].slot] = read_cell(cells[i], reader); });
+      [&](std::size_t i) {
+        // Built in place: a Value that is returned and then copied is read back before its narrow stores have landed.
+        ::new (&values[cells[i].slot]) Value(read_cell(cells[i], reader));
+      });
   rows.rest_ = reader;
 }
 

@@ -44,7 +44,7 @@ TransactionDecoder::TransactionDecoder(Warnings& warnings) : warnings_(&warnings
 
 std::span<const Change> TransactionDecoder::start(RawTransaction& raw, const Transaction& transaction) {
   raw_ = &raw;
-  transaction_ = &transaction;
+  blank_.transaction = &transaction;
   changes_left_ = 0;
   rewind();
   fill();
@@ -150,10 +150,10 @@ void TransactionDecoder::start_rows(ByteReader payload) {
 }
 
 Change& TransactionDecoder::add_change(Operation operation) {
-  Change& change = changes_.emplace_back();
+  // Copying a blank is several times faster than the string instruction with which the compiler would clear it.
+  Change& change = changes_.emplace_back(blank_);
   change.operation = operation;
   change.seq = seq_++;
-  change.transaction = transaction_;
   change.event_offset = record_.event_offset;
   change.event_size = record_.event_size;
   return change;

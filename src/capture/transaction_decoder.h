@@ -44,7 +44,7 @@ class TransactionDecoder {
 
   Warnings* warnings_;
   RawTransaction* raw_ = nullptr;
-  const Transaction* transaction_ = nullptr;
+  Change blank_;
 
   std::uint64_t spool_offset_ = 0;
   ByteReader records_;

@@ -3,7 +3,7 @@
 #include <fmt/compile.h>
 
 #include <array>
-#include <charconv>
+#include <bit>
 #include <cstring>
 
 namespace rowtap {
@@ -35,14 +35,38 @@ char* write_minutes(char* out, unsigned minute, unsigned second, unsigned micros
   return out + scale;
 }
 
+// One digit in each byte, the first in the lowest: each step splits every lane in two by one multiplication.
+std::uint64_t eight_digits(std::uint64_t below_1e8) noexcept {
+  const std::uint64_t fours = below_1e8 / 10000 | below_1e8 % 10000 << 32;
+  const std::uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+  const std::uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+  const std::uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+  return tens | (twos - tens * 10) << 8;
+}
+
+char* write_digits(char* out, std::uint64_t digits, int count) noexcept {
+  digits |= 0x3030303030303030;
+  std::memcpy(out, &digits, sizeof digits);
+  return out + count;
+}
+
 }  // namespace
 
+// std::to_chars branches on the number of digits, which in keys and hashes can't be predicted.
 char* write_unsigned(char* out, std::uint64_t number) noexcept {
-  return std::to_chars(out, out + kScalarTextRoom, number).ptr;
+  constexpr std::uint64_t kEightDigits = 100'000'000;
+  if (number >= kEightDigits) {
+    return write_digits(write_unsigned(out, number / kEightDigits), eight_digits(number % kEightDigits), 8);
+  }
+  const std::uint64_t digits = eight_digits(number);
+  const int zeros = std::countr_zero(digits | std::uint64_t{1} << 56) / 8;
+  return write_digits(out, digits >> (8 * zeros), 8 - zeros);
 }
 
 char* write_signed(char* out, std::int64_t number) noexcept {
-  return std::to_chars(out, out + kScalarTextRoom, number).ptr;
+  const auto bits = static_cast<std::uint64_t>(number);
+  *out = '-';
+  return write_unsigned(out + (number < 0 ? 1 : 0), number < 0 ? 0 - bits : bits);
 }
 
 char* write_float(char* out, float number) noexcept { return fmt::format_to(out, FMT_COMPILE("{}"), number); }
@@ -67,7 +91,7 @@ char* write_time(char* out, std::chrono::microseconds time, unsigned scale) noex
   const std::chrono::hh_mm_ss parts(time);
   if (parts.is_negative()) *out++ = '-';
   const auto hours = static_cast<std::uint64_t>(parts.hours().count());
-  out = hours < 100 ? write_pair(out, hours) : std::to_chars(out, out + 20, hours).ptr;
+  out = hours < 100 ? write_pair(out, hours) : write_unsigned(out, hours);
   return write_minutes(out, static_cast<unsigned>(parts.minutes().count()),
                        static_cast<unsigned>(parts.seconds().count()),
                        static_cast<unsigned>(parts.subseconds().count()), scale);

@@ -9,7 +9,7 @@
 // The text of numbers and times. Each function writes into kScalarTextRoom bytes at `out`, and returns the end.
 namespace rowtap {
 
-inline constexpr std::size_t kScalarTextRoom = 40;
+inline constexpr std::size_t kScalarTextRoom = 48;
 
 char* write_unsigned(char* out, std::uint64_t number) noexcept;
 char* write_signed(char* out, std::int64_t number) noexcept;

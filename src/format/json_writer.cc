@@ -23,7 +23,8 @@ void append_field(Buffer& out, std::string_view key, std::string_view text) {
 
 // What is the same in every change to a table, already escaped.
 struct TableText {
-  explicit TableText(const Table& table) : keys(table.columns.size()), serial(table.serial) {
+  explicit TableText(const Table& table)
+      : keys(table.columns.size()), serial(table.serial), schema_known(table.schema_known) {
     head.assign([&](Buffer& out) {
       append_field(out, R"(,"db":)", table.database);
       append_field(out, R"(,"table":)", table.name);
@@ -39,12 +40,16 @@ struct TableText {
         append_field(out, ",", table.columns[i].name);
         out.push_back(':');
       });
+      row_room += keys[i].room() + kScalarTextRoom + 2;
     }
   }
 
   Snippet head;
   std::vector<Snippet> keys;
+  // Enough for the keys and scalars of one image, and what stands around it.
+  std::size_t row_room = kScalarTextRoom;
   std::uint64_t serial;
+  bool schema_known;
 };
 
 }  // namespace
@@ -124,71 +129,67 @@ class JsonWriter::Impl {
     }
     out_.commit(table.head.write(next));
     append_envelope(change);
-    if (!change.before.empty()) {
-      out_.commit(write_literal(out_.reserve(kScalarTextRoom), R"(,"before":)"));
-      append_row(change.before, table, change.table->schema_known);
-    }
-    if (!change.after.empty()) {
-      out_.commit(write_literal(out_.reserve(kScalarTextRoom), R"(,"after":)"));
-      append_row(change.after, table, change.table->schema_known);
-    }
+    if (!change.before.empty())
+      append_row(write_literal(out_.reserve(table.row_room), R"(,"before":)"), change.before, table);
+    if (!change.after.empty())
+      append_row(write_literal(out_.reserve(table.row_room), R"(,"after":)"), change.after, table);
   }
 
-  void append_row(Row row, const TableText& table, bool schema_known) {
-    const std::size_t start = out_.size();
+  // `next` lies in the buffer's room, with the table's row_room behind it.
+  void append_row(char* next, Row row, const TableText& table) {
+    const auto start = static_cast<std::size_t>(next - out_.data());
     const Snippet* key = table.keys.data();
     for (const Value& value : row) {
-      if (!value.is_absent())
-        append_value(key->write(out_.reserve(key->room() + 2 * kScalarTextRoom)), value, schema_known);
+      if (!value.is_absent()) next = write_value(key->write(next), value, table);
       ++key;
     }
     // Every key comes with a comma; the first one's becomes the brace.
-    if (out_.size() == start) out_.push_back(',');
+    if (next == out_.data() + start) ++next;
     out_.data()[start] = '{';
-    out_.push_back('}');
+    out_.commit(write_literal(next, "}"));
   }
 
-  // `next` lies in the buffer's room, with space for a scalar behind it.
-  void append_value(char* next, const Value& value, bool schema_known) {
+  [[gnu::always_inline]] char* write_value(char* next, const Value& value, const TableText& table) {
     using enum Value::Kind;
-    const auto close_quote = [this](char* end) { out_.commit(write_literal(end, "\"")); };
-    out_.commit(next);
     *next = '"';
     switch (value.kind()) {
-      case kAbsent:
       case kNull:
-        return out_.commit(write_literal(next, "null"));
+        return write_literal(next, "null");
       case kSigned:
-        return out_.commit(write_signed(next, value.as_signed()));
+        return write_signed(next, value.as_signed());
       case kUnsigned:
-        return out_.commit(write_unsigned(next, value.as_unsigned()));
-      case kFloat:
-        return append_json_float(out_, value.as_float());
-      case kDouble:
-        return append_json_double(out_, value.as_double());
+        return write_unsigned(next, value.as_unsigned());
       case kDate:
-        return close_quote(write_date(next + 1, value.as_date_time()));
+        return write_literal(write_date(next + 1, value.as_date_time()), "\"");
       case kDateTime:
-        return close_quote(write_date_time(next + 1, value.as_date_time(), value.scale()));
+        return write_literal(write_date_time(next + 1, value.as_date_time(), value.scale()), "\"");
       case kTime:
-        return close_quote(write_time(next + 1, value.as_time(), value.scale()));
+        return write_literal(write_time(next + 1, value.as_time(), value.scale()), "\"");
       case kTimestamp:
-        return close_quote(write_timestamp(next + 1, value.as_timestamp(), value.scale()));
+        return write_literal(write_timestamp(next + 1, value.as_timestamp(), value.scale()), "\"");
       case kDecimal:
       case kText:
       case kEnum:
       case kSet:
       case kJson:
-        return append_json_string(out_, value.as_text());
-      case kVector:
-        return append_json_vector(out_, value.as_bytes());
-      case kBytes:
-        // Without a schema a reader could not tell base64 from text.
-        if (!schema_known) out_.append(R"({"base64":)");
-        append_json_base64(out_, value.as_bytes());
-        if (!schema_known) out_.push_back('}');
-        return;
+        out_.commit(next);
+        append_json_string(out_, value.as_text());
+        return out_.reserve(table.row_room);
+      default:
+        out_.commit(next);
+        append_floats_or_bytes(value, table.schema_known);
+        return out_.reserve(table.row_room);
     }
+  }
+
+  void append_floats_or_bytes(const Value& value, bool schema_known) {
+    if (value.kind() == Value::Kind::kFloat) return append_json_float(out_, value.as_float());
+    if (value.kind() == Value::Kind::kDouble) return append_json_double(out_, value.as_double());
+    if (value.kind() == Value::Kind::kVector) return append_json_vector(out_, value.as_bytes());
+    // Without a schema a reader could not tell base64 from text.
+    if (!schema_known) out_.append(R"({"base64":)");
+    append_json_base64(out_, value.as_bytes());
+    if (!schema_known) out_.push_back('}');
   }
 
   Buffer out_;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <limits>
+#include <random>
 
 namespace rowtap {
 namespace {
@@ -80,6 +81,18 @@ TEST(JsonWriter, WritesEachKindOfValue) {
   };
   for (const auto& [value, json] : cases) EXPECT_EQ(json_of(value), json);
   EXPECT_EQ(json_of(Value::of_string(Kind::kBytes, "\xfb\xff"), false), R"("v":{"base64":"+/8="})");
+}
+
+TEST(JsonWriter, WritesIntegersOfEveryLength) {
+  std::mt19937_64 random(1);
+  std::vector<std::uint64_t> numbers;
+  for (std::uint64_t power = 1; numbers.size() < 40; power *= 10) numbers.insert(numbers.end(), {power - 1, power});
+  for (int i = 0; i < 5000; ++i) numbers.push_back(random() >> (i % 64));
+  for (const std::uint64_t number : numbers) {
+    const auto negated = static_cast<std::int64_t>(0 - number);
+    ASSERT_EQ(json_of(Value::of_unsigned(number)), R"("v":)" + std::to_string(number));
+    ASSERT_EQ(json_of(Value::of_signed(negated)), R"("v":)" + std::to_string(negated));
+  }
 }
 
 TEST(JsonWriter, EscapesTextOfAnyLength) {

@@ -158,7 +158,10 @@ class CatalogReader {
   }
 
   void read_keys() {
-    select("INDEX_NAME, NON_UNIQUE, INDEX_TYPE, SEQ_IN_INDEX, COLUMN_NAME, SUB_PART", "STATISTICS", [&](Cells cells) {
+    // For INDEX_TYPE, other servers open each table in its engine, which takes ten times as long as all the rest.
+    const std::string fields = fmt::format("INDEX_NAME, NON_UNIQUE, {}, SEQ_IN_INDEX, COLUMN_NAME, SUB_PART",
+                                           server_.is_mysql_from(80000) ? "INDEX_TYPE" : "NULL");
+    select(fields, "STATISTICS", [&](Cells cells) {
       Draft* draft = draft_of(cells);
       if (draft == nullptr) return;
       std::vector<Key>& keys = draft->table.keys;
@@ -167,8 +170,6 @@ class CatalogReader {
         key = keys.insert(keys.end(), {.name = std::string(text(cells, 2))});
         key->kind = key_kind(key->name, number(cells, 3) == 0, text(cells, 4));
         key->may_be_implicit = key->kind == Key::Kind::kPlain;
-        key->long_hash = server_.is_mariadb() && key->kind == Key::Kind::kUnique && text(cells, 4) == "HASH" &&
-                         draft->table.engine != "memory";
       }
       const bool has_prefix = key->kind != Key::Kind::kSpatial;
       at_ordinal(key->parts, number(cells, 5)) = {std::string(text(cells, 6)), has_prefix ? number(cells, 7) : 0};
@@ -191,7 +192,7 @@ class CatalogReader {
     }
   }
 
-  // MySQL 8 lists keys in no useful order, and MariaDB lists neither periods nor what DROP CONSTRAINT would drop. Both
+  // MySQL 8 lists keys in no useful order, and MariaDB lists no hashes, periods or names of checks. All these
   // decide which unique key stands for a missing primary key.
   bool complete_keys(const ObjectName& name, TableDefinition& table) {
     const auto unique_keys = std::ranges::count(table.keys, Key::Kind::kUnique, &Key::kind);

@@ -4,7 +4,6 @@
 
 #include "charset/name_case.h"
 #include "schema/catalog_editor.h"
-#include "schema/schema_edit.h"
 
 namespace rowtap {
 namespace {
@@ -90,14 +89,7 @@ std::string Catalog::why_unknown(const ObjectName& table) const {
 }
 
 void Catalog::apply(const Statement& statement) {
-  if (!statement.edit) return;
-  const SchemaEdit& edit = *statement.edit;
-  const auto* create = std::get_if<CreateTable>(&edit.action);
-  if (edit.context.failed && (create == nullptr || !create->mode.or_replace)) {
-    forget(statement, "a statement on it failed halfway");
-  } else {
-    apply_edit(edit, *this);
-  }
+  if (statement.edit) apply_edit(*statement.edit, *this);
 }
 
 bool Catalog::is_about_temporary_table(const Statement& statement) const {

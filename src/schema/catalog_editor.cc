@@ -49,8 +49,6 @@ class Editor {
   }
 
   void operator()(const CreateTable& create) {
-    // MariaDB drops the old table before it finds fault with the new one.
-    if (context_.failed) return store({create.name, kAbsent}, create.mode.temporary);
     const auto build = [&] { return create_table(create, catalog_.database(create.name.database).charset, context_); };
     TableEntry entry = create.like ? copy(*create.like, create) : attempt(create.name, build);
     if (prepare_to_create(entry, create.mode, create.kind)) store(std::move(entry), create.mode.temporary);

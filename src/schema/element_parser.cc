@@ -161,6 +161,7 @@ void parse_key_part(TokenCursor& in, KeySpec& spec) {
       in.expect(")");
     }
   }
+  part.descending = in.at("DESC") && in.server().is_mysql_from(80000);
   in.accept("ASC|DESC");
   spec.key.parts.push_back(std::move(part));
 }

@@ -27,7 +27,8 @@ bool has_name(const std::vector<std::string>& names, std::string_view name) {
 bool starts_with_parts(const Key& key, const Key& start) {
   return start.parts.size() <= key.parts.size() &&
          std::equal(start.parts.begin(), start.parts.end(), key.parts.begin(), [](const auto& left, const auto& right) {
-           return same_name(left.column, right.column) && left.prefix == right.prefix;
+           return same_name(left.column, right.column) && left.prefix == right.prefix &&
+                  left.descending == right.descending;
          });
 }
 
@@ -227,6 +228,10 @@ class KeyArranger {
 
   // Short of a new key, only this makes MariaDB sort the keys again.
   [[nodiscard]] bool weakens_primary_key(const ColumnMoves& moves) const {
+    const auto drops_it = [&](const Removal& removal) {
+      return removal.kind != Removal::Kind::kColumn && same_name(removal.name, before_.keys.front().name);
+    };
+    if (before_.keys.empty() || std::ranges::any_of(changes_.removals, drops_it)) return false;
     return std::ranges::any_of(before_.primary_key(), [&](std::size_t index) {
       const std::optional<std::size_t>& moved = moves[index];
       return !moved || after_.columns[*moved].nullable;

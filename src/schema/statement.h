@@ -33,8 +33,6 @@ struct StatementContext {
   bool in_transaction = false;
   // Known to have run first on the server that wrote the log. MariaDB then logs no idle CREATE TABLE IF NOT EXISTS.
   bool originated_here = false;
-  // The event has an error code: the statement stopped halfway.
-  bool failed = false;
   // A dump says what exists, so its CREATE … IF NOT EXISTS counts, but not that nothing else does.
   bool from_dump = false;
 };

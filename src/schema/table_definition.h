@@ -39,6 +39,8 @@ struct KeyPart {
   std::string column;
   // In characters; 0 for the whole column.
   std::uint32_t prefix = 0;
+  // Kept only for MySQL 8, where such a key doesn't replace an implicit one.
+  bool descending = false;
 
   bool operator==(const KeyPart&) const = default;
 };

@@ -51,6 +51,10 @@ class Run:
             step = self.generator.step()
             accepted = self._execute(step)
             logged = self.tracker.ask("log", self.log)
+            if logged and not accepted and "REPLACE" in step.sql:
+                # MariaDB drops the old table, logs the failed statement, and so leaves the name unknown.
+                self.reader.execute("DROP TABLE IF EXISTS `{}`.`{}`".format(*step.touches[0]))
+                logged += self.tracker.ask("log", self.log)
             if accepted or logged:
                 self._check(step, logged)
             if accepted and step.touches:

@@ -153,9 +153,12 @@ class Probe {
                     .explicit_defaults_for_timestamp = settings.explicit_defaults_for_timestamp,
                     .lower_case_table_names = folding_,
                     .thread_id = query.thread_id,
-                    .thread_specific = event.has(Event::kThreadSpecific),
-                    .failed = query.error_code != 0});
-    catalog_.apply(statement);
+                    .thread_specific = event.has(Event::kThreadSpecific)});
+    if (query.error_code == 0) {
+      catalog_.apply(statement);
+    } else {
+      catalog_.forget(statement, "it failed");
+    }
     return fmt::format(R"({{"sql":{},"is_dml":{}}})", json(statement.sql), statement.kind == StatementKind::kDml);
   }
 

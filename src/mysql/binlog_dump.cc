@@ -55,7 +55,9 @@ std::string replica_variables(ServerVersion version, const DumpRequest& request,
 }
 
 unsigned dump_flags(ServerVersion version, const DumpRequest& request) {
-  return (request.follow ? 0 : kEndAtHead) | (version.is_mariadb() ? kMariaDbAnnotations : 0) |
+  // From 11.4 on, events inside a transaction carry no offset, so none may be left out of the count.
+  const bool annotations = version.is_mariadb_from(request.with_annotations ? 0 : 110400);
+  return (request.follow ? 0 : kEndAtHead) | (annotations ? kMariaDbAnnotations : 0) |
          (version.is_mysql_from(80028) ? kMySqlHeartbeatV2 : 0);
 }
 

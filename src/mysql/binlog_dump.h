@@ -23,6 +23,8 @@ struct DumpRequest {
   std::uint32_t server_id = 0;
   // Wait for new events, with heartbeats; else end at the head of the log.
   bool follow = true;
+  // Have MariaDB send the statement ahead of its rows, which can double the bytes.
+  bool with_annotations = true;
 };
 
 // A connection that has been turned into a replica's stream of events.

@@ -36,7 +36,7 @@ std::optional<DumpStart> continuation(Session& session, const ServerLink& server
   const Position& position = is_open ? cursor.transaction().start : cursor.position();
   // Behind a rotation the next file has not been seen, and can't be compared.
   if (position.offset == kFirstEventOffset) return position;
-  LogProbe probe(dump_from(server.connect(), {position.file}, random_server_id()));
+  LogProbe probe(dump_from(server.connect(), {position.file}));
   return probe.read_format().timestamp == cursor.format().timestamp ? std::optional<DumpStart>(position) : std::nullopt;
 }
 

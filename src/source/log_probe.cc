@@ -12,17 +12,23 @@ std::uint32_t random_server_id() {
   return std::uniform_int_distribution<std::uint32_t>(1U << 30, (1U << 31) - 1)(entropy);
 }
 
-BinlogDump dump_from(Session session, const Position& position, std::uint32_t server_id) {
+BinlogDump dump_from(Session session, const Position& position, Replica replica) {
   if (position.offset >> 32 != 0) {
     fail(ErrorKind::kPosition, "a server can't start at {}, which is beyond 4 GiB; start at the next file",
          position.to_string());
   }
   return {std::move(session.connection()),
-          {.file = position.file, .offset = static_cast<std::uint32_t>(position.offset), .server_id = server_id}};
+          {.file = position.file,
+           .offset = static_cast<std::uint32_t>(position.offset),
+           .server_id = replica.server_id,
+           .with_annotations = replica.with_sql}};
 }
 
-BinlogDump dump_behind(Session session, const GtidSet& gtids, std::uint32_t server_id) {
-  const DumpRequest request{.by_gtid = true, .gtids = gtids.encode(session.flavor()), .server_id = server_id};
+BinlogDump dump_behind(Session session, const GtidSet& gtids, Replica replica) {
+  const DumpRequest request{.by_gtid = true,
+                            .gtids = gtids.encode(session.flavor()),
+                            .server_id = replica.server_id,
+                            .with_annotations = replica.with_sql};
   return {std::move(session.connection()), request};
 }
 

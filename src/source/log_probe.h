@@ -12,8 +12,15 @@ namespace rowtap {
 // Far above the ids that people give their servers. Two connections with one id would evict each other.
 std::uint32_t random_server_id();
 
-BinlogDump dump_from(Session session, const Position& position, std::uint32_t server_id);
-BinlogDump dump_behind(Session session, const GtidSet& gtids, std::uint32_t server_id);
+// How a connection presents itself.
+struct Replica {
+  std::uint32_t server_id = random_server_id();
+  // It wants the statements that rows came from.
+  bool with_sql = false;
+};
+
+BinlogDump dump_from(Session session, const Position& position, Replica replica = {});
+BinlogDump dump_behind(Session session, const GtidSet& gtids, Replica replica = {});
 
 // A short look into a server's log, which does not survive a lost connection.
 class LogProbe {

@@ -96,10 +96,10 @@ class Rejoiner {
 
   // Nothing if the file is not the one that the stream was reading.
   std::optional<BinlogDump> dump_behind_mark(const EventMark& mark, const Position& unmarked) {
-    if (!bookmark_.knows_file) return dump_from(take_session(), unmarked, options_.server_id);
+    if (!bookmark_.knows_file) return dump_from(take_session(), unmarked, options_.replica);
     try {
       LogProbe probe(dump_from(take_session(), mark.offset == 0 ? unmarked : Position{unmarked.file, mark.offset},
-                               options_.server_id));
+                               options_.replica));
       if (probe.read_format().timestamp != cursor_.format().timestamp) return std::nullopt;
       if (mark.offset != 0 && probe.next().event_digest() != mark.digest) return std::nullopt;
       return std::move(probe).release();
@@ -160,7 +160,7 @@ class Rejoiner {
     const Position head = session().head();
     bool is_same = true;
     try {
-      LogProbe probe(dump_behind(take_session(), cursor_.gtids_before_last(), random_server_id()));
+      LogProbe probe(dump_behind(take_session(), cursor_.gtids_before_last()));
       for (;;) {
         const LogCursor& theirs = probe.next();
         const TransactionHead& found = theirs.transaction();
@@ -181,7 +181,7 @@ class Rejoiner {
 
   Rejoined by_gtid() {
     Bookmark fresh{.server = link_, .skips_until = session().head()};
-    return {dump_behind(take_session(), cursor_.gtids(), options_.server_id), std::move(fresh), true};
+    return {dump_behind(take_session(), cursor_.gtids(), options_.replica), std::move(fresh), true};
   }
 
   const LogCursor& cursor_;

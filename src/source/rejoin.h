@@ -6,6 +6,7 @@
 
 #include "binlog/log_cursor.h"
 #include "mysql/binlog_dump.h"
+#include "source/log_probe.h"
 #include "source/session.h"
 
 namespace rowtap {
@@ -44,7 +45,7 @@ struct ServerIsBehind {
 };
 
 struct RejoinOptions {
-  std::uint32_t server_id = 0;
+  Replica replica;
   // Whether a server other than the bookmark's will do.
   bool may_change_server = true;
 };

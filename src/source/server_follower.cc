@@ -25,10 +25,10 @@ ServerFollower::ServerFollower(Session session, ServerLink server, const DumpSta
     bookmark_.skips_until = session.head();
     cursor().enter_stream({}, BinlogDump::starts_with_checksums());
     cursor().assume_gtids(*gtids);
-    dump_ = dump_behind(std::move(session), *gtids, options_.server_id);
+    dump_ = dump_behind(std::move(session), *gtids, options_.replica);
   } else {
     cursor().enter_stream(std::get<Position>(start), BinlogDump::starts_with_checksums());
-    dump_ = dump_from(std::move(session), cursor().position(), options_.server_id);
+    dump_ = dump_from(std::move(session), cursor().position(), options_.replica);
   }
 }
 
@@ -153,7 +153,7 @@ void ServerFollower::reconnect() {
   for (const Endpoint& endpoint : server().address->endpoints) {
     if (!options_.pinned && endpoint != endpoints.front()) endpoints.push_back(endpoint);
   }
-  const RejoinOptions rejoin_options{options_.server_id, !options_.pinned && options_.may_change_server()};
+  const RejoinOptions rejoin_options{options_.replica, !options_.pinned && options_.may_change_server()};
   std::optional<Error> refusal;
   std::string unreachable;
   std::string behind;
@@ -213,7 +213,7 @@ void scan_log(const ServerLink& server, const DumpStart& start, const Position& 
               const std::function<void(const LogCursor&)>& visit) {
   if (const auto* position = std::get_if<Position>(&start); position != nullptr && *position >= end) return;
   ServerFollower follower(server.connect(), server, start,
-                          {.server_id = random_server_id(), .retry_for = 3s, .pinned = true});
+                          {.replica = {.with_sql = true}, .retry_for = 3s, .pinned = true});
   while (follower.cursor().position() < end) {
     server.stop->throw_if_raised();
     if (follower.next(1s) == EventSource::Status::kEvent) visit(follower.cursor());

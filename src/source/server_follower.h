@@ -20,7 +20,7 @@ using DumpStart = std::variant<Position, GtidSet>;
 class ServerFollower final : public EventSource {
  public:
   struct Options {
-    std::uint32_t server_id = 0;
+    Replica replica;
     // Nothing: for ever.
     std::optional<std::chrono::milliseconds> retry_for;
     // Stay with the first server, and count any other as an outage.

@@ -80,15 +80,16 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
       window_.close_at(catalog_->head());
     }
 
-    follower_.emplace(std::move(session), server, *start,
-                      ServerFollower::Options{
-                          .server_id = options.server_id != 0 ? options.server_id : random_server_id(),
-                          .retry_for = options.retry_for,
-                          .may_change_server = [this] { return !window_.needs_this_server(); },
-                          .on_server_change = [this](const Position& reached) { leave_server(reached); },
-                          .on_warning = options.on_warning,
-                          .on_notice = options.on_notice,
-                      });
+    follower_.emplace(
+        std::move(session), server, *start,
+        ServerFollower::Options{
+            .replica = {options.server_id != 0 ? options.server_id : random_server_id(), options.with_sql},
+            .retry_for = options.retry_for,
+            .may_change_server = [this] { return !window_.needs_this_server(); },
+            .on_server_change = [this](const Position& reached) { leave_server(reached); },
+            .on_warning = options.on_warning,
+            .on_notice = options.on_notice,
+        });
     const std::string where = std::holds_alternative<AtHead>(from_)      ? catalog_->head().to_string()
                               : std::holds_alternative<Unbounded>(from_) ? std::get<Position>(*start).to_string()
                                                                          : options.from;

@@ -63,8 +63,7 @@ Position start_for_time(Session& session, const ServerLink& server, AtTime time)
   }
   const std::vector<BinlogFile> files = files_of(session);
   const auto opened_at = [&](const BinlogFile& file) {
-    return LogProbe(dump_from(server.connect(), {file.name}, random_server_id())).read_format().timestamp *
-           kMicrosPerSecond;
+    return LogProbe(dump_from(server.connect(), {file.name})).read_format().timestamp * kMicrosPerSecond;
   };
   const auto later = std::ranges::partition_point(
       files, [&](const BinlogFile& file) { return opened_at(file) + kMicrosPerSecond <= time.micros; });

@@ -144,6 +144,9 @@ Token Lexer::quoted(Token::Kind kind, char closer) {
       const std::size_t size = char_bytes();
       token.text += sql_.substr(position_, size);
       position_ += size;
+      // MariaDB takes a backtick that is the second byte of a character for a doubled one, and drops the next byte.
+      const bool drops_next = size > 1 && token.text.back() == closer && context_.server.is_mariadb();
+      if (drops_next && at(0) != closer && position_ < sql_.size()) ++position_;
     }
   }
   return {Token::Kind::kUnclosed, {}};

@@ -112,6 +112,10 @@ def _is_garbled(listed: Column, tracked: Column) -> bool:
     return "?" in tracked.type and (listed.charset == "binary" or listed.type.count("'") % 2 == 1)
 
 
+def _unique_keys(table: Table) -> dict[str, list[str]]:
+    return {name: parts for name, (unique, parts) in table.keys.items() if unique}
+
+
 def _differences(listed: Table, tracked: Table) -> str:
     if listed.kind != tracked.kind:
         return f"listed: {listed.kind}\ntracked: {tracked.kind}"
@@ -119,7 +123,8 @@ def _differences(listed: Table, tracked: Table) -> str:
         ([column.name for column in listed.columns], [column.name for column in tracked.columns]),
         *zip(listed.columns, tracked.columns, strict=False),
         (listed.primary_key, tracked.primary_key),
-        (listed.keys, tracked.keys),
+        # Other keys shape no row, and MariaDB now and then names a foreign key's index otherwise.
+        (_unique_keys(listed), _unique_keys(tracked)),
         (listed.unique_keys(), tracked.unique_keys()),
         (listed.charset, tracked.charset),
     ]

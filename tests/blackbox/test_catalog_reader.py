@@ -113,3 +113,12 @@ def test_ddl_that_waits_to_commit_is_seen(scene, probe):
         cursor.execute(f"LOCK TABLES {scene.db}.u READ")
         pool.submit(scene.sql, "RENAME TABLE t TO v, u TO w")
         wait_until(lambda: [scene.db, "t"] in probe.ask("locked", scene.url), "the lock on t")
+
+
+def test_a_quoted_name_with_a_backtick_as_a_second_byte(scene, probe):
+    with scene.server.connect() as root, root.cursor() as cursor:
+        cursor.execute("SET NAMES gbk")
+        cursor.execute(f"CREATE TABLE {scene.db}.t (`乣_2` INT, `a乣` INT, 乣_3 INT)".encode("gbk"))
+        cursor.execute("SET NAMES utf8mb4")
+        probe.ask("log", scene.files()[0])
+        assert probe.table((scene.db, "t")) == listed_table(cursor, (scene.db, "t"))

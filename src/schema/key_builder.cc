@@ -234,7 +234,9 @@ class KeyArranger {
     if (before_.keys.empty() || std::ranges::any_of(changes_.removals, drops_it)) return false;
     return std::ranges::any_of(before_.primary_key(), [&](std::size_t index) {
       const std::optional<std::size_t>& moved = moves[index];
-      return !moved || after_.columns[*moved].nullable || (before_.system_versioned && !after_.system_versioned);
+      const bool is_promoted = before_.keys.front().kind != kPrimary;
+      return !moved || (is_promoted && after_.columns[*moved].nullable) ||
+             (before_.system_versioned && !after_.system_versioned);
     });
   }
 

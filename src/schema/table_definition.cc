@@ -20,7 +20,7 @@ bool can_stand_for_primary_key(const TableDefinition& table, const Key& key) {
     if (column.type == ColumnType::kGeometry) return table.flavor == Flavor::kMySql && column.declared_type == "point";
     if (part.prefix == 0) return !is_text_or_blob(column.type);
     // A prefix can cover all of a TINYBLOB.
-    return is_text_or_blob(column.type) && part.prefix == column.length;
+    return is_text_or_blob(column.type) && part.prefix * max_char_bytes(column, table.flavor) == column.length;
   });
 }
 

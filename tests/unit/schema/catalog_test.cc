@@ -17,27 +17,27 @@ using testing::HasSubstr;
 class CatalogTest : public testing::Test {
  protected:
   void run(std::initializer_list<std::string_view> statements) {
-    for (const std::string_view sql : statements) catalog.apply(parse_statement(sql, context));
+    for (const std::string_view sql : statements) catalog_.apply(parse_statement(sql, context_));
   }
 
   // The names of the columns, or a question mark.
   [[nodiscard]] std::string columns(const std::string& table, const std::string& database = "app") const {
-    const auto definition = catalog.find({database, table});
+    const auto definition = catalog_.find({database, table});
     if (!definition) return "?";
     std::string names;
     for (const Column& column : definition->columns) names += column.name;
     return names;
   }
 
-  StatementContext context{.server = {Flavor::kMariaDb, 101106}, .default_database = "app"};
-  Catalog catalog;
+  StatementContext context_{.server = {Flavor::kMariaDb, 101106}, .default_database = "app"};
+  Catalog catalog_;
 };
 
 TEST_F(CatalogTest, WhatIsNotUnderstoodMakesOnlyItsOwnTablesUnknown) {
   run({"CREATE TABLE t (a INT)", "CREATE TABLE u (b INT)", "CREATE TABLE v (c INT)", "CREATE TABLE w (d INT)"});
   run({"ALTER TABLE t SHUFFLE COLUMNS, RENAME TO u", "ALTER TABLE v ADD e INT SIDEWAYS"});
   EXPECT_EQ(columns("t") + columns("u") + columns("v") + columns("w"), "???d");
-  EXPECT_THAT(catalog.why_unknown({"app", "u"}), HasSubstr("SHUFFLE"));
+  EXPECT_THAT(catalog_.why_unknown({"app", "u"}), HasSubstr("SHUFFLE"));
 }
 
 TEST_F(CatalogTest, NewOptionsAreSkipped) {
@@ -47,24 +47,24 @@ TEST_F(CatalogTest, NewOptionsAreSkipped) {
 
 TEST_F(CatalogTest, AStatementThatDoesNotFitMakesItsTableUnknown) {
   run({"CREATE TABLE t (a INT)", "ALTER TABLE t DROP b"});
-  EXPECT_THAT(catalog.why_unknown({"app", "t"}), HasSubstr("no column 'b'"));
+  EXPECT_THAT(catalog_.why_unknown({"app", "t"}), HasSubstr("no column 'b'"));
 }
 
 TEST_F(CatalogTest, IfNotExistsDefinesOnlyWhatWasKnownToBeAbsent) {
   run({"CREATE TABLE IF NOT EXISTS t (a INT)", "DROP TABLE u", "CREATE TABLE IF NOT EXISTS u (b INT)"});
   run({"CREATE DATABASE IF NOT EXISTS o CHARSET gbk", "CREATE TABLE o.t (c TEXT)"});
   EXPECT_EQ(columns("t") + columns("u"), "?b");
-  EXPECT_EQ(catalog.find({"o", "t"})->columns[0].charset, "");
-  context.originated_here = true;
+  EXPECT_EQ(catalog_.find({"o", "t"})->columns[0].charset, "");
+  context_.originated_here = true;
   run({"CREATE TABLE IF NOT EXISTS v (d INT)"});
   EXPECT_EQ(columns("v"), "d");
 }
 
 TEST_F(CatalogTest, TemporaryTablesLeaveTheRealOneAlone) {
   run({"CREATE TABLE t (a INT)"});
-  context.thread_specific = true;
+  context_.thread_specific = true;
   run({"CREATE TEMPORARY TABLE t (x INT)", "ALTER TABLE t ADD y INT", "CREATE TABLE u LIKE t"});
-  EXPECT_TRUE(catalog.is_about_temporary_table(parse_statement("TRUNCATE t", context)));
+  EXPECT_TRUE(catalog_.is_about_temporary_table(parse_statement("TRUNCATE t", context_)));
   run({"DROP TEMPORARY TABLE t"});
   EXPECT_EQ(columns("t") + columns("u"), "axy");
   // This one could have been made before the log began.
@@ -75,19 +75,19 @@ TEST_F(CatalogTest, TemporaryTablesLeaveTheRealOneAlone) {
 TEST_F(CatalogTest, WithoutTheCaseSettingAnotherSpellingCastsDoubt) {
   run({"CREATE TABLE t (a INT, b INT)", "CREATE TABLE Up (c INT)", "ALTER TABLE T MODIFY b INT FIRST"});
   EXPECT_EQ(columns("t") + columns("up"), "??");
-  EXPECT_THAT(catalog.why_unknown({"app", "up"}), HasSubstr("lower_case_table_names"));
+  EXPECT_THAT(catalog_.why_unknown({"app", "up"}), HasSubstr("lower_case_table_names"));
   run({"CREATE DATABASE o", "CREATE TABLE o.Up (d INT)"});
   EXPECT_EQ(columns("up", "o"), "d");
 }
 
 TEST_F(CatalogTest, FoldedNamesMatchInAnyCase) {
-  context.lower_case_table_names = true;
+  context_.lower_case_table_names = true;
   run({"CREATE TABLE APP.État (a INT)", "ALTER TABLE éTAT ADD b INT"});
   EXPECT_EQ(columns("état") + columns("ÉTAT"), "abab");
 }
 
 TEST_F(CatalogTest, TablesOfNoDatabaseApplyAnywhereUntilDdlSetsThemApart) {
-  catalog.apply(parse_statement("CREATE TABLE t (a INT)", {.server = context.server, .from_dump = true}));
+  catalog_.apply(parse_statement("CREATE TABLE t (a INT)", {.server = context_.server, .from_dump = true}));
   run({"ALTER TABLE t ADD b INT", "DROP TABLE gone.t", "DROP DATABASE empty",
        "CREATE TABLE IF NOT EXISTS new.t (c INT)"});
   EXPECT_EQ(columns("t") + columns("t", "other"), "aba");
@@ -97,13 +97,13 @@ TEST_F(CatalogTest, TablesOfNoDatabaseApplyAnywhereUntilDdlSetsThemApart) {
 TEST_F(CatalogTest, DoubtfulLabelsFollowTheirColumn) {
   run({"CREATE TABLE t (a ENUM('x', x'ff') CHARSET binary, b ENUM(x'fe') CHARSET binary)",
        "ALTER TABLE t ADD c INT FIRST, MODIFY b ENUM('y')"});
-  EXPECT_THAT(catalog.find({"app", "t"})->doubtful_labels, ElementsAre(DoubtfulLabel{1, 1}));
+  EXPECT_THAT(catalog_.find({"app", "t"})->doubtful_labels, ElementsAre(DoubtfulLabel{1, 1}));
 }
 
 // The table map for this one had the types INT, BLOB, TINYINT, TIMESTAMP, TIMESTAMP, BIGINT.
 TEST_F(CatalogTest, HiddenColumnsComeLast) {
   run({"CREATE TABLE t (a INT, b TEXT UNIQUE) WITH SYSTEM VERSIONING", "ALTER TABLE t ADD c TINYINT"});
-  const auto layout = catalog.find({"app", "t"})->row_layout();
+  const auto layout = catalog_.find({"app", "t"})->row_layout();
   EXPECT_THAT(layout.logged, ElementsAre(0U, 1U, 2U, std::nullopt, std::nullopt));
   EXPECT_EQ(layout.row_end, 4U);
   EXPECT_EQ(layout.max_hidden_tail, 1U);
@@ -111,10 +111,10 @@ TEST_F(CatalogTest, HiddenColumnsComeLast) {
 
 TEST_F(CatalogTest, CopiesAreIndependent) {
   run({"CREATE TABLE t (a INT)", "CREATE TABLE u (b INT)"});
-  const Catalog copy = catalog;
-  catalog.forget(parse_statement("DROP DATABASE app", context), "it was dropped later");
-  EXPECT_EQ(catalog.why_unknown({"app", "t"}), "it was dropped later");
-  catalog.adopt(copy, {"app", "u"});
+  const Catalog copy = catalog_;
+  catalog_.forget(parse_statement("DROP DATABASE app", context_), "it was dropped later");
+  EXPECT_EQ(catalog_.why_unknown({"app", "t"}), "it was dropped later");
+  catalog_.adopt(copy, {"app", "u"});
   EXPECT_EQ(columns("t") + columns("u"), "?b");
   EXPECT_TRUE(copy.knows({"app", "t"}));
 }
@@ -142,17 +142,17 @@ TEST_F(CatalogTest, AnySequenceOfPhrasesLeavesASoundCatalog) {
                                             "'",
                                             "/*!",
                                             "\xff"};
-  context.lower_case_table_names = false;
+  context_.lower_case_table_names = false;
   EXPECT_TRUE(rc::check([&] {
-    catalog = {};
+    catalog_ = {};
     run({"CREATE TABLE t (a INT PRIMARY KEY, b ENUM('é') NOT NULL UNIQUE) CHARSET latin1"});
     for (int step = 0; step < 20; ++step) {
       std::string sql = *rc::gen::elementOf(heads);
       for (int count = *rc::gen::inRange(1, 5); count > 0; --count) sql += *rc::gen::elementOf(phrases);
-      const Catalog before = catalog;
-      const Statement statement = parse_statement(sql, context);
-      catalog.apply(statement);
-      RC_ASSERT(is_sound_step(before, statement, catalog));
+      const Catalog before = catalog_;
+      const Statement statement = parse_statement(sql, context_);
+      catalog_.apply(statement);
+      RC_ASSERT(is_sound_step(before, statement, catalog_));
     }
   }));
 }

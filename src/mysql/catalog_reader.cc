@@ -224,6 +224,10 @@ class CatalogReader {
     }
     table.columns.reserve(draft.columns.size());
     for (TrackedColumn& column : draft.columns) append_column(table, std::move(column));
+    // MariaDB counts a hidden row_end among a key's parts without listing it.
+    if (server_.is_mariadb()) {
+      for (Key& key : table.keys) std::erase(key.parts, KeyPart());
+    }
     if (!complete_keys(name, table)) return "the server did not show its keys";
     const auto is_gap = [](const Column& column) { return column.name.empty(); };
     const auto has_stray_part = [&](const Key& key) {

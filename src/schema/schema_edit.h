@@ -34,6 +34,8 @@ struct TypeSpec {
   std::string name;
   bool is_unsigned = false;
   bool zerofill = false;
+  // The attribute BINARY, which picks a collation only.
+  bool binary_collation = false;
   // Empty: the table's.
   std::string charset;
   std::vector<Literal> labels;

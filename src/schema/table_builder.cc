@@ -91,11 +91,13 @@ class ColumnArranger {
   }
 
   [[nodiscard]] TrackedColumn build(ColumnSpec spec, const Column* replaced = nullptr) const {
-    if (spec.type.charset.empty() && changes_.charset == "binary" && context_.server.is_mariadb()) {
-      spec.type.charset = "binary";
-    }
+    // MariaDB settles these on the statement's default before it looks at CONVERT TO.
+    const bool takes_default = context_.server.is_mariadb() && spec.type.charset.empty() &&
+                               !changes_.charset.value_or("").empty() &&
+                               (changes_.charset == "binary" || spec.type.binary_collation);
+    if (takes_default) spec.type.charset = changes_.charset.value_or("");
     // CONVERT TO overrides even a character set that the same statement names.
-    if (changes_.convert_to && spec.type.charset != "binary") spec.type.charset = charset_;
+    if (changes_.convert_to && !takes_default && spec.type.charset != "binary") spec.type.charset = charset_;
     if (changes_.convert_to && replaced != nullptr && context_.server.is_mysql_from(80000))
       size_after(*replaced, spec.type);
     TrackedColumn tracked = build_column(spec, charset_, context_);

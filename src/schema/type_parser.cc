@@ -166,9 +166,10 @@ bool parse_type_modifier(TokenCursor& in, TypeSpec& type) {
     type.charset = "ucs2";
   } else if (in.accept("BYTE")) {
     type.charset = "binary";
+  } else if (in.accept("BINARY")) {
+    type.binary_collation = true;
   } else {
-    // BINARY picks a collation only.
-    return in.accept("SIGNED|BINARY");
+    return in.accept("SIGNED");
   }
   return true;
 }

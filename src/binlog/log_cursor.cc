@@ -100,7 +100,10 @@ void LogCursor::follow_control_event() {
   const bool is_heartbeat = event_.type == kHeartbeat || event_.type == kHeartbeatV2;
   const bool is_replicas_own =
       is_relay_log_ && (event_.has(Event::kWrittenByReplica) || event_.type == kStop || event_.type == kPreviousGtids);
-  const bool has_place = !is_heartbeat && event_.end_position != 0 && !event_.has(Event::kArtificial);
+  // A dump from the middle of a file opens with events from its top.
+  const bool is_repeated =
+      (event_.type == kFormatDescription || event_.type == kStartEncryption) && event_.end_position <= position_.offset;
+  const bool has_place = !is_heartbeat && !is_repeated && event_.end_position != 0 && !event_.has(Event::kArtificial);
   event_offset_ = 0;
   if (is_relay_log_ && !knows_source_file_) {
     position_.offset += event_.size;

@@ -38,7 +38,6 @@ std::optional<Operation> operation_on_current_rows(const RowPlan& plan, Operatio
 }  // namespace
 
 TransactionDecoder::TransactionDecoder(Warnings& warnings) : warnings_(&warnings), reader_(arena_, warnings) {
-  changes_.reserve(kBatchChanges);
   values_.reserve(kBatchValues);
 }
 

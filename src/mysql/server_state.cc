@@ -1,5 +1,6 @@
 #include "mysql/server_state.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/fail.h"
@@ -32,6 +33,17 @@ std::vector<BinlogFile> query_files(Connection& connection, std::string_view sql
   return files;
 }
 
+bool is_applying_as_replica(Connection& connection) {
+  // MariaDB shows its channels only with one more privilege.
+  if (connection.version().is_mariadb()) {
+    return !connection.query("SHOW GLOBAL STATUS WHERE variable_name = 'Slaves_running' AND value > 0").empty();
+  }
+  constexpr std::size_t kSqlThreadRuns = 11;
+  return std::ranges::any_of(
+      connection.query(replica_status_statement(connection.version())),
+      [](const Connection::Row& row) { return row.size() > kSqlThreadRuns && row[kSqlThreadRuns] == "Yes"; });
+}
+
 }  // namespace
 
 ServerSettings read_settings(Connection& connection) {
@@ -56,6 +68,19 @@ ServerSettings read_settings(Connection& connection) {
 
 void require_binlog(const Connection& connection, const ServerSettings& settings) {
   if (!settings.log_bin) fail_without_binlog(connection.endpoint());
+}
+
+std::string_view replica_status_statement(ServerVersion version) noexcept {
+  if (version.is_mariadb()) return "SHOW ALL SLAVES STATUS";
+  return version.is_mysql_from(80022) ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+}
+
+void require_complete_binlog(Connection& connection, const ServerSettings& settings) {
+  if (settings.logs_replica_updates || !is_applying_as_replica(connection)) return;
+  fail(ErrorKind::kServer,
+       "{}: this replica leaves the changes that it replicates out of its binlog; start it with log_slave_updates=ON, "
+       "or read its source",
+       connection.endpoint().to_string());
 }
 
 std::vector<BinlogFile> list_binlogs(Connection& connection) { return query_files(connection, "SHOW BINARY LOGS"); }

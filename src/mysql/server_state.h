@@ -25,6 +25,11 @@ ServerSettings read_settings(Connection& connection);
 // Throws ErrorKind::kServer, with the remedy, if the server writes no binlog.
 void require_binlog(const Connection& connection, const ServerSettings& settings);
 
+// The statement that lists the server's replication channels.
+std::string_view replica_status_statement(ServerVersion version) noexcept;
+// Throws ErrorKind::kServer if the server is applying changes as a replica and leaves them out of its binlog.
+void require_complete_binlog(Connection& connection, const ServerSettings& settings);
+
 struct BinlogFile {
   std::string name;
   std::uint64_t size = 0;

@@ -43,6 +43,12 @@ const LogCursor& LogProbe::next() {
   return cursor_;
 }
 
+const LogCursor& LogProbe::read_first_event() {
+  while (opens_every_dump(next().event().type)) {
+  }
+  return cursor_;
+}
+
 const Format& LogProbe::read_format() {
   while (next().event().type != EventType::kFormatDescription) {
   }

@@ -22,6 +22,11 @@ struct Replica {
 BinlogDump dump_from(Session session, const Position& position, Replica replica = {});
 BinlogDump dump_behind(Session session, const GtidSet& gtids, Replica replica = {});
 
+// Events that a server sends first wherever a dump starts.
+constexpr bool opens_every_dump(EventType type) noexcept {
+  return type == EventType::kFormatDescription || type == EventType::kStartEncryption;
+}
+
 // A short look into a server's log, which does not survive a lost connection.
 class LogProbe {
  public:
@@ -31,6 +36,8 @@ class LogProbe {
   const LogCursor& next();
   // Reads up to the format description with which every dump opens.
   const Format& read_format();
+  // Then, the event at which the dump was asked to start.
+  const LogCursor& read_first_event();
 
   // The rest of the dump.
   BinlogDump release() && { return std::move(dump_); }

@@ -101,7 +101,7 @@ class Rejoiner {
       LogProbe probe(dump_from(take_session(), mark.offset == 0 ? unmarked : Position{unmarked.file, mark.offset},
                                options_.replica));
       if (probe.read_format().timestamp != cursor_.format().timestamp) return std::nullopt;
-      if (mark.offset != 0 && probe.next().event_digest() != mark.digest) return std::nullopt;
+      if (mark.offset != 0 && probe.read_first_event().event_digest() != mark.digest) return std::nullopt;
       return std::move(probe).release();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kPosition && error.kind() != ErrorKind::kCorrupt) throw;

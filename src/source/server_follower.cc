@@ -85,7 +85,7 @@ void ServerFollower::mark_event() {
   } else if (type == EventType::kHeartbeat || type == EventType::kHeartbeatV2) {
     if (!lull_) lull_ = Lull{Outage::Clock::now() + kFirstHeadCheck, kFirstHeadCheck};
     outage_.reset();
-  } else if (at.event_offset() != 0) {
+  } else if (at.event_offset() != 0 && !opens_every_dump(type)) {
     bookmark_.newest = {at.event_offset(), at.event_digest()};
     if (bookmark_.skips_until && at.starts_transaction() && at.transaction().start >= *bookmark_.skips_until) {
       bookmark_.skips_until.reset();
@@ -141,8 +141,10 @@ void ServerFollower::watch_head() {
   Position head;
   try {
     head = server().connect().head();
-  } catch (const Error&) {
-    return;  // The dump has its own way of noticing that the server is gone.
+  } catch (const Error& error) {
+    // It has become a replica that logs nothing. That it is gone, the dump notices by itself.
+    if (error.kind() == ErrorKind::kServer) drop_dump();
+    return;
   }
   const bool was_ahead = std::exchange(lull_->head_was_ahead, head > cursor().position());
   if (head < cursor().position() || (was_ahead && lull_->head_was_ahead)) drop_dump();

@@ -32,6 +32,7 @@ bool ServerHistory::contains(const GtidSet& gtids) const {
 Session::Session(const ServerAddress& address, const Endpoint& endpoint, const StopSignal& stop)
     : connection_(address, endpoint, stop), settings_(read_settings(connection_)) {
   require_binlog(connection_, settings_);
+  require_complete_binlog(connection_, settings_);
 }
 
 Position Session::head() {

@@ -28,7 +28,7 @@ struct ServerHistory {
   [[nodiscard]] bool contains(const GtidSet& gtids) const;
 };
 
-// A connection to a server that writes a binlog.
+// A connection to a server that writes all its changes to a binlog.
 class Session {
  public:
   // `stop` must outlive the session.

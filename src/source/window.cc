@@ -19,7 +19,7 @@ Window::Window(Bound from, Bound until) : from_(std::move(from)), until_(std::mo
 }
 
 bool Window::follow_to_start(const LogCursor& cursor) {
-  if (const auto* position = std::get_if<Position>(&from_)) follow_to_offset(*position, cursor);
+  if (const auto* position = std::get_if<Position>(&from_)) return follow_to_offset(*position, cursor);
   if (!cursor.starts_transaction()) return is_open_;
   const TransactionHead& head = cursor.transaction();
   if (const auto* time = std::get_if<AtTime>(&from_)) {
@@ -45,28 +45,33 @@ bool Window::admits_commit(const LogCursor& cursor) {
   return is_open_ = has_opened_ = commits_from(cursor.transaction(), *time);
 }
 
-void Window::follow_to_offset(const Position& from, const LogCursor& cursor) {
-  const bool in_a_transaction = cursor.in_transaction() || cursor.ends_transaction();
+bool Window::follow_to_offset(const Position& from, const LogCursor& cursor) {
   // Behind a rotation the cursor is in the next file, though the event is not.
-  const bool is_rotation = cursor.event().type == EventType::kRotate;
   const bool was_in_start_file = std::exchange(in_start_file_, cursor.position().file == from.file);
-  if (!(is_rotation ? was_in_start_file : in_start_file_) || cursor.event_offset() == 0) return;
-
-  const std::uint64_t start = in_a_transaction ? cursor.transaction().start.offset : cursor.event_offset();
-  const std::uint64_t end = cursor.event_offset() + cursor.event().size;
-  if (start == from.offset || (!cursor.in_transaction() && !cursor.ends_transaction() && end == from.offset) ||
-      (start > from.offset && from.offset >= kFirstEventOffset)) {
-    is_open_ = has_opened_ = true;
-  } else if (start > from.offset) {
-    fail(ErrorKind::kPosition, "{} is before the file's first event; the nearest valid position is {}:{}",
-         from.to_string(), from.file, kFirstEventOffset);
-  } else if (!cursor.in_transaction() && end > from.offset) {
-    fail(ErrorKind::kPosition,
-         "{0}:{1} is inside {2}; the nearest valid positions are {0}:{3}, which includes it, and {0}:{4}", from.file,
-         from.offset, in_a_transaction ? "a transaction" : "an event", start, end);
-  } else if (cursor.ends_transaction() && end == from.offset) {
-    has_opened_ = true;
+  const bool is_in_start_file = cursor.event().type == EventType::kRotate ? was_in_start_file : in_start_file_;
+  if (is_in_start_file && cursor.event_offset() != 0) {
+    const bool in_a_transaction = cursor.in_transaction() || cursor.ends_transaction();
+    const std::uint64_t start = in_a_transaction ? cursor.transaction().start.offset : cursor.event_offset();
+    const std::uint64_t end = cursor.event_offset() + cursor.event().size;
+    if (from.offset < kFirstEventOffset) {
+      fail(ErrorKind::kPosition, "{} is before the file's first event; the nearest valid position is {}:{}",
+           from.to_string(), from.file, kFirstEventOffset);
+    }
+    // An offset may also lie among events that the server does not send.
+    if (start >= from.offset) return is_open_ = has_opened_ = true;
+    if (!cursor.in_transaction() && end > from.offset) {
+      fail(ErrorKind::kPosition,
+           "{0}:{1} is inside {2}; the nearest valid positions are {0}:{3}, which includes it, and {0}:{4}", from.file,
+           from.offset, in_a_transaction ? "a transaction" : "an event", start, end);
+    }
+    is_open_ = has_opened_ = !cursor.in_transaction() && end == from.offset;
   }
+  if (was_in_start_file && !in_start_file_ && !is_open_ && !cursor.is_relay_log()) {
+    fail(ErrorKind::kPosition,
+         "{} is beyond the last whole transaction in that file; the nearest valid position is {}:{}", from.to_string(),
+         cursor.position().file, kFirstEventOffset);
+  }
+  return false;
 }
 
 void Window::require_opened(const LogCursor& cursor) const {

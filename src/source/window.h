@@ -36,7 +36,7 @@ class Window {
 
  private:
   bool follow_to_start(const LogCursor& cursor);
-  void follow_to_offset(const Position& from, const LogCursor& cursor);
+  bool follow_to_offset(const Position& from, const LogCursor& cursor);
   [[nodiscard]] bool is_past_end(const Position& position) const;
 
   Bound from_;

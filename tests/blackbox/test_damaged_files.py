@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from proxy import Proxy
 from scene import Scene, Transaction
 from servers import mariadb_plugins
 
@@ -159,3 +160,17 @@ def test_encrypted_log_is_refused_as_a_file_and_read_live(cli, flavor, start_ser
     assert SECRET.encode() not in file.read_bytes()
     assert cli.decode(file).stopped(file.name, "encrypted", "tail") == []
     assert ids(cli.tail(scene.url, scene.start).done_quietly()) == [1]
+
+
+@pytest.mark.flavors("mysql-8.0", "mariadb")
+def test_encrypted_log_survives_a_lost_connection(cli, flavor, start_server, tmp_path):
+    scene = Scene(start_encrypting(start_server, flavor, tmp_path))
+    scene.sql("CREATE TABLE t (id INT)")
+    with Proxy(scene.server.port) as proxy:
+        tail = cli.follow(proxy.url, "--from", scene.start)
+        for number in (1, 2, 3):
+            scene.sql(f"INSERT INTO t VALUES ({number})")
+            tail.wait_for_id(number)
+            proxy.block()
+            proxy.heal()
+        assert ids(tail.interrupt().done()) == [1, 2, 3]

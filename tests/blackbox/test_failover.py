@@ -10,6 +10,8 @@ from replication import REPLICA_OPTIONS, catch_up, pause, promote, replicate, re
 from scene import Scene, purge_before, reset_logs
 from servers import Server
 
+from cli import ids
+
 pytestmark = pytest.mark.flavors("mysql-8.4", "mariadb")
 
 
@@ -196,3 +198,30 @@ def test_logs_that_were_read_may_be_purged_while_away(cli, start_server):
         ledger.commit(5, rows=3)
         proxy.heal()
         ledger.check_exactly_once(tail)
+
+
+@pytest.mark.flavors("mysql-5.7", "mariadb")
+def test_replica_that_does_not_log_its_updates_is_refused(cli, start_server):
+    primary, replica = start_server(), start_server("--relay-log=relay")
+    scene = Scene(primary)
+    scene.sql("CREATE TABLE t (id INT)", "INSERT INTO t VALUES (1)")
+    following = cli.follow(replica.url)
+    replicate(replica, primary.port)
+    catch_up(replica, primary)
+    following.outcome().stopped("log_slave_updates")
+    cli.tail(replica.url, "earliest").stopped("log_slave_updates")
+    assert ids(cli.tail(f"{replica.url},127.0.0.1:{primary.port}", "earliest").done()) == [1]
+
+
+def test_start_at_the_end_of_a_file_that_a_crash_closes(cli, start_server):
+    scene = Scene(start_server("--sync-binlog=1", "--innodb-flush-log-at-trx-commit=1"))
+    scene.sql("CREATE TABLE t (id INT)", "INSERT INTO t VALUES (1)")
+    head = ":".join(map(str, scene.server.query("SHOW BINARY LOGS")[-1][:2]))
+    tail = cli.follow(scene.url, "--from", head)
+    scene.server.kill()
+    scene.server.start()
+    scene.sql("INSERT INTO t VALUES (2)")
+    tail.wait_for_id(2)
+    assert ids(tail.interrupt().done()) == [2]
+    assert ids(cli.tail(scene.url, head).done()) == [2]
+    assert ids(cli.decode(*scene.files(), "--from", head).done()) == [2]

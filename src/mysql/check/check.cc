@@ -142,10 +142,7 @@ class ServerCheck {
 
   // MariaDB wants a privilege of its own for the replica's status, but shows anyone whether one is running.
   bool is_replica() {
-    const ServerVersion version = connection_.version();
-    const std::string_view status = version.is_mariadb()           ? "SHOW ALL SLAVES STATUS"
-                                    : version.is_mysql_from(80022) ? "SHOW REPLICA STATUS"
-                                                                   : "SHOW SLAVE STATUS";
+    const std::string_view status = replica_status_statement(connection_.version());
     bool replica = false;
     if (is_allowed([&] { replica = !connection_.query(status).empty(); })) return replica;
     return !connection_.query("SHOW GLOBAL STATUS WHERE variable_name = 'Slaves_running' AND value > 0").empty();

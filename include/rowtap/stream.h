@@ -71,7 +71,8 @@ class ChangeStream {
   // Ends the stream behind the transaction that is being delivered. For any thread, and for signal handlers.
   void stop() noexcept;
 
-  // A value for StreamOptions::from that goes on behind the last transaction delivered whole; empty before the start.
+  // A value for StreamOptions::from that goes on behind the last transaction delivered whole; empty until it has
+  // opened.
   [[nodiscard]] std::string position() const;
 
  private:

@@ -174,7 +174,7 @@ bool FileSource::follows_previous_file(const Event& format_description) const {
   if (cursor().is_relay_log()) return same_series;
   if (!previous_->closed) {
     // Only a crash leaves a file unfinished. Else this is a copy that was cut short, or made too early.
-    return same_series && previous_->in_use && parse_format(ahead().first(format_description.size)).follows_restart;
+    return same_series && parse_format(ahead().first(format_description.size)).follows_restart;
   }
   // Renamed files: a server opens the next file in the moment that it closes the last.
   return same_series || current_.name == previous_->announced_successor ||

@@ -272,6 +272,10 @@ bool GtidSet::contains(const GtidSet& other) const {
   return std::ranges::all_of(other.domains_, [this](const auto& entry) { return contains(entry.second); });
 }
 
+bool GtidSet::lacks_a_beginning() const noexcept {
+  return std::ranges::any_of(intervals_, [](const auto& entry) { return entry.second.front().first > 1; });
+}
+
 std::optional<Flavor> GtidSet::flavor() const noexcept {
   if (empty()) return std::nullopt;
   return domains_.empty() ? Flavor::kMySql : Flavor::kMariaDb;

@@ -55,6 +55,8 @@ class GtidSet {
   [[nodiscard]] bool contains(const Gtid& gtid) const;
   [[nodiscard]] bool contains(const GtidSet& other) const;
   [[nodiscard]] bool empty() const noexcept { return intervals_.empty() && domains_.empty(); }
+  // Whether some origin's transactions begin with a number above 1.
+  [[nodiscard]] bool lacks_a_beginning() const noexcept;
   // Nothing for the empty set.
   [[nodiscard]] std::optional<Flavor> flavor() const noexcept;
   // MariaDB's last transaction of each domain.

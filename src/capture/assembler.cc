@@ -77,6 +77,7 @@ void Assembler::begin(const LogCursor& cursor, bool wanted) {
   outcome_ = Outcome::kCommit;
   mapped_.clear();
   has_rows_query_ = false;
+  ddl_bytes_ = 0;
   begin_status_.clear();
   if (!savepoints_.empty()) savepoints_ = {};
   xa_id_.clear();
@@ -210,8 +211,7 @@ void Assembler::take_query(const Event& event, const LogCursor& cursor) {
       prepared_.erase(statement.label);
       [[fallthrough]];
     case StatementKind::kRollback:
-      outcome_ = Outcome::kRollback;
-      return roll_back_to(0, cursor);
+      return roll_back_to(ddl_bytes_, cursor);
     case StatementKind::kXaStart:
       return start_xa(std::move(statement.label));
     case StatementKind::kXaCommit:
@@ -224,7 +224,8 @@ void Assembler::take_query(const Event& event, const LogCursor& cursor) {
     case StatementKind::kDdl:
     case StatementKind::kTruncate:
     case StatementKind::kSilent:
-      if (!sought_xa_id_) take_ddl(statement, query.error_code != 0, context, cursor);
+      if (!sought_xa_id_) return take_ddl(statement, query.error_code != 0, context, cursor);
+      touched_since_prepare_.insert(statement.touches.begin(), statement.touches.end());
       return;
     default:
       return;
@@ -242,6 +243,7 @@ void Assembler::take_ddl(const Statement& statement, bool failed, const Statemen
     return name.table.empty() ? filter.wants_database(name.database) : filter.wants_table(name.database, name.table);
   };
   const Operation operation = statement.kind == StatementKind::kTruncate ? Operation::kTruncate : Operation::kDdl;
+  const bool follows_ddl_alone = current_.records.size() == ddl_bytes_;
   bool any_wanted = false;
   for (const Subject& subject : statement.subjects) {
     if (is_wanted(subject.name) || (subject.renamed_to && is_wanted(*subject.renamed_to))) {
@@ -251,6 +253,8 @@ void Assembler::take_ddl(const Statement& statement, bool failed, const Statemen
       current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
     }
   }
+  // MariaDB logs the DROP of a CREATE OR REPLACE … SELECT that failed, and then ROLLBACK.
+  if (follows_ddl_alone) ddl_bytes_ = current_.records.size();
   if (statement.fills_table && any_wanted) take_dml(statement.sql, std::nullopt, context, cursor);
 }
 
@@ -321,6 +325,7 @@ bool Assembler::finish(const LogCursor& cursor) {
   if (!sought_xa_id_) schemas_->keep_changes();
   if (!wanted_) return false;
   if (outcome_ == Outcome::kXaPrepare) {
+    touched_since_prepare_.clear();
     current_.records.park();
     prepared_.emplace(xa_id_, std::exchange(current_, {}));
   }
@@ -331,13 +336,24 @@ bool Assembler::finish(const LogCursor& cursor) {
 
 RawTransaction Assembler::take_prepared() {
   if (auto node = prepared_.extract(xa_id_)) return std::move(node.mapped());
-  // A prepared transaction keeps its tables locked against DDL, so the catalog of the commit holds for it.
+  std::set<ObjectName> touched;
   for (std::size_t files_back = 0; options_.earlier_log != nullptr; ++files_back) {
     Assembler search({.emit_statements = options_.emit_statements, .with_sql = options_.with_sql}, *schemas_,
                      *warnings_);
     search.sought_xa_id_ = xa_id_;
     if (!options_.earlier_log->read(files_back, [&](const LogCursor& cursor) { search.consume(cursor, false); })) break;
-    if (auto node = search.prepared_.extract(xa_id_)) return std::move(node.mapped());
+    touched.merge(search.touched_since_prepare_);
+    auto node = search.prepared_.extract(xa_id_);
+    if (!node) continue;
+    // Its rows were planned by the catalog of the commit. Locks mostly keep DDL away, but MySQL 5.7 drops them when the
+    // client leaves.
+    for (const auto& plan : node.mapped().plans) {
+      if (!plan->wanted || !touched.contains({plan->table().database, plan->table().name})) continue;
+      fail(ErrorKind::kSchema,
+           "DDL changed {}.{} between this XA transaction's prepare and its commit; start before the prepare",
+           plan->table().database, plan->table().name);
+    }
+    return std::move(node.mapped());
   }
   fail(ErrorKind::kPosition,
        "an XA transaction commits here whose rows were logged at its prepare, in a file that is purged or missing; "

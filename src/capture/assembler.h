@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -50,7 +51,7 @@ class Assembler {
   [[nodiscard]] const Transaction& transaction() const noexcept { return transaction_; }
 
  private:
-  enum class Outcome : std::uint8_t { kCommit, kRollback, kXaPrepare, kXaCommit };
+  enum class Outcome : std::uint8_t { kCommit, kXaPrepare, kXaCommit };
 
   void begin(const LogCursor& cursor, bool wanted);
   void take_payload(const LogCursor& cursor);
@@ -82,6 +83,8 @@ class Assembler {
   // The tables of the statement that is being read.
   std::vector<std::pair<TableId, const RowPlan*>> mapped_;
   bool has_rows_query_ = false;
+  // The records of the DDL that opens the transaction, which no rollback undoes.
+  std::uint64_t ddl_bytes_ = 0;
   // Of the event that opened the transaction, which tells the character set of its statements.
   std::string begin_status_;
   std::unordered_map<std::string, std::uint64_t> savepoints_;
@@ -90,6 +93,7 @@ class Assembler {
   std::map<std::string, RawTransaction> prepared_;
   // Set in an assembler that searches the earlier log for this one XA transaction.
   std::optional<std::string> sought_xa_id_;
+  std::set<ObjectName> touched_since_prepare_;
 };
 
 }  // namespace rowtap

@@ -89,6 +89,8 @@ struct RowPlan {
   std::size_t json_columns = 0;
   // Else the rows are only counted.
   bool wanted = false;
+  // With a warning; else a row that has one is an error.
+  bool prints_doubtful_labels = false;
   // Why the rows can't be delivered, which matters only if one of them commits.
   std::optional<Error> refusal;
   // To be said when one of them commits.

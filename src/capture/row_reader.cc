@@ -244,8 +244,12 @@ Value RowReader::read_text(const CellPlan& cell, std::string_view text) {
   return Value::of_string(Kind::kText, without_padding(cell, text));
 }
 
+std::string RowReader::full_name(const CellPlan& cell) const {
+  return fmt::format("{}.{}.{}", plan_->table().database, plan_->table().name, cell.column->name);
+}
+
 void RowReader::warn_of_ill_formed_text(const CellPlan& cell) {
-  const std::string column = fmt::format("{}.{}.{}", plan_->table().database, plan_->table().name, cell.column->name);
+  const std::string column = full_name(cell);
   if (warnings_->is_new(column)) warnings_->warn(column + " holds bytes that are no valid text; they read as '?'");
 }
 
@@ -271,10 +275,15 @@ const std::string& RowReader::label_of(const CellPlan& cell, std::uint64_t index
   }
   const auto is_this = [&](const DoubtfulLabel& doubt) { return doubt.column == cell.slot && doubt.label == index; };
   if (cell.has_doubtful_labels && std::ranges::any_of(plan_->shape.doubtful_labels, is_this)) {
-    fail(ErrorKind::kSchema,
-         "the server shows label {} of column {} with a '?', which may stand for another character; pass --schema with "
-         "the original CREATE TABLE, or set binlog_row_metadata=FULL",
-         index + 1, cell.column->name);
+    const std::string doubt = fmt::format(
+        "the server shows label {} of {} with a '?', which may stand for another character; set "
+        "binlog_row_metadata=FULL, "
+        "or pass --schema with the original CREATE TABLE",
+        index + 1, full_name(cell));
+    if (!plan_->prints_doubtful_labels) {
+      fail(ErrorKind::kSchema, "{}, or take it as shown with --unknown-schema positional", doubt);
+    }
+    if (warnings_->is_new(doubt)) warnings_->warn(doubt);
   }
   return cell.column->labels[index];
 }

@@ -77,6 +77,7 @@ class RowReader {
   Value read_cell(const CellPlan& cell, ByteReader& reader);
   Value read_string(const CellPlan& cell, Bytes bytes);
   Value read_text(const CellPlan& cell, std::string_view text);
+  [[nodiscard]] std::string full_name(const CellPlan& cell) const;
   void warn_of_ill_formed_text(const CellPlan& cell);
   Value read_enum(const CellPlan& cell, std::uint64_t ordinal);
   Value read_set(const CellPlan& cell, std::uint64_t bits);

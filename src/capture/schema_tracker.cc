@@ -69,14 +69,24 @@ std::shared_ptr<const RowPlan> SchemaTracker::compile_wanted(const TableMap& map
   const ObjectName name{std::string(map.database), std::string(map.table)};
   TableShape shape = shape_of(map, name, server);
   const auto definition = catalog_.find(name);
-  // A definition that contradicts the log means DDL that is not in it, and then the log proves nothing about today's.
-  const bool is_contradicted = definition && !lacks_a_charset(*definition);
+  // A definition that the log contradicts means DDL that is not in it, and then the log proves nothing about today's.
+  // What lies before the start is the user's choice to leave behind.
+  const bool is_contradicted = definition && !lacks_a_charset(*definition) && definition != before_start_.find(name);
+  if (is_contradicted && !shape.problem.empty() && !map.named) {
+    shape.problem +=
+        " (DDL ran with sql_log_bin=0, in which case a new start here reads the server's catalog anew; or the "
+        "dump is of another time)";
+  }
   if (!shape.problem.empty() && options_.fallback != nullptr && !is_contradicted) {
     const std::string obstacle = options_.fallback->supply(name, catalog_, true);
     if (obstacle.empty()) shape = shape_of(map, name, server);
     if (!obstacle.empty()) shape.problem += ", and " + obstacle;
   }
-  if (shape.problem.empty()) return std::make_shared<RowPlan>(map, std::move(shape), server);
+  if (shape.problem.empty()) {
+    auto plan = std::make_shared<RowPlan>(map, std::move(shape), server);
+    plan->prints_doubtful_labels = options_.positional;
+    return plan;
+  }
 
   const bool keeps_names = map.named && shape.table.schema_known;
   const std::string problem = fmt::format("the columns of {}.{} at this position are {}: {}", name.database, name.table,
@@ -94,12 +104,12 @@ std::shared_ptr<const RowPlan> SchemaTracker::compile_wanted(const TableMap& map
   return plan;
 }
 
-void SchemaTracker::apply(const Statement& statement, bool failed, bool may_ask_fallback) {
+void SchemaTracker::apply(const Statement& statement, bool failed, bool is_wanted) {
   if (!statement.edit) return;
   if (!before_transaction_) before_transaction_ = catalog_;
   if (options_.fallback != nullptr) {
     for (const ObjectName& name : statement.reads) {
-      if (may_ask_fallback && !catalog_.knows(name) && options_.filter.wants_database(name.database)) {
+      if (is_wanted && !catalog_.knows(name) && options_.filter.wants_database(name.database)) {
         options_.fallback->supply(name, catalog_, false);
       }
     }
@@ -110,6 +120,7 @@ void SchemaTracker::apply(const Statement& statement, bool failed, bool may_ask_
   } else {
     catalog_.apply(statement);
   }
+  if (!is_wanted) before_start_ = catalog_;
   drop_plans();
 }
 

@@ -50,8 +50,9 @@ class SchemaTracker {
   [[nodiscard]] bool is_about_temporary_table(const Statement& statement) const {
     return catalog_.is_about_temporary_table(statement);
   }
-  // `failed`: the server logged an error with it, so it may have been carried out in part.
-  void apply(const Statement& statement, bool failed, bool may_ask_fallback);
+  // `failed`: the server logged an error with it, so it may have been carried out in part. DDL that is not wanted lies
+  // before the start.
+  void apply(const Statement& statement, bool failed, bool is_wanted);
   // Ends a transaction: what it applied stays, or is undone.
   void keep_changes() noexcept { before_transaction_.reset(); }
   void undo_changes();
@@ -72,6 +73,7 @@ class SchemaTracker {
   Options options_;
   Catalog catalog_;
   std::optional<Catalog> before_transaction_;
+  Catalog before_start_;
   // By the table map's bytes, for this catalog and this server. Table ids are reused, so they can't be the key.
   std::unordered_map<std::string, CachedPlan, TextHash, std::equal_to<>> plans_;
   std::size_t planned_columns_ = 0;

@@ -8,6 +8,7 @@
 #include "cli/report.h"
 #include "cli/source_flags.h"
 #include "cli/stream_flags.h"
+#include "rowtap/error.h"
 
 namespace rowtap::cli {
 namespace {
@@ -51,8 +52,14 @@ int tail(const TailFlags& flags) {
   if (!flags.retry_for.empty()) options.retry_for = duration_from_text(flags.retry_for);
   ChangeStream stream = ChangeStream::from_server(flags.source.address(), options);
   const StopOnSignal stop(stream);
-  if (print_stream(stream) && StopOnSignal::has_fired() && !stream.position().empty()) {
-    report("stopped; go on with --from '" + stream.position() + "'");
+  const auto report_position = [&stream] {
+    if (!stream.position().empty()) report("stopped; go on with --from '" + stream.position() + "'");
+  };
+  try {
+    if (print_stream(stream) && StopOnSignal::has_fired()) report_position();
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kConnection) report_position();
+    throw;
   }
   return 0;
 }

@@ -25,11 +25,11 @@ std::optional<Position> parse_position(std::string_view text) {
   return position;
 }
 
+// MariaDB's 2021-4-20 is read as a date unless a comma ends it.
+bool could_be_date(std::string_view gtids) { return gtids.find('-') == 4 && gtids.find(',') == std::string_view::npos; }
+
 Bound parse_bound(std::string_view flag, std::string_view words, std::string_view text) {
-  // A date comes before a MariaDB GTID of the same form, which a comma at its end tells apart.
-  if (auto gtids = GtidSet::parse(text); gtids && !gtids->empty() && (text.ends_with(',') || text.find('-') != 4)) {
-    return *gtids;
-  }
+  if (auto gtids = GtidSet::parse(text); gtids && !gtids->empty() && !could_be_date(text)) return *gtids;
   try {
     if (const auto micros = parse_time(text, now_micros())) return AtTime{*micros};
   } catch (const Error&) {
@@ -59,6 +59,11 @@ Bound parse_until(const std::string& text) {
   return parse_bound("--until", "end", without_blanks(text));
 }
 
+std::string gtids_text(const GtidSet& gtids) {
+  const std::string text = gtids.to_string();
+  return could_be_date(text) ? text + ',' : text;
+}
+
 std::int64_t now_micros() noexcept {
   return std::chrono::time_point_cast<std::chrono::microseconds>(std::chrono::system_clock::now())
       .time_since_epoch()
@@ -67,7 +72,8 @@ std::int64_t now_micros() noexcept {
 
 std::string time_text(std::int64_t micros) {
   std::array<char, kScalarTextRoom> text{};
-  return {text.data(), write_timestamp(text.data(), Timestamp(std::chrono::microseconds(micros)), 0)};
+  return {text.data(),
+          write_timestamp(text.data(), Timestamp(std::chrono::microseconds(micros)), micros % 1'000'000 == 0 ? 0 : 6)};
 }
 
 }  // namespace rowtap

@@ -24,6 +24,9 @@ using Bound = std::variant<Unbounded, AtHead, Position, GtidSet, AtTime>;
 Bound parse_from(const std::string& text);
 Bound parse_until(const std::string& text);
 
+// As --from reads it.
+std::string gtids_text(const GtidSet& gtids);
+
 std::int64_t now_micros() noexcept;
 // As --from reads it.
 std::string time_text(std::int64_t micros);

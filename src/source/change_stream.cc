@@ -37,13 +37,18 @@ class ChangeStream::Impl {
   }
 
   [[nodiscard]] std::string position() const {
-    if (!assembler_ || !origin_->window().has_opened()) return {};
+    if (!assembler_) return {};
+    if (const Window& window = origin_->window(); !window.has_opened()) {
+      // The time may have been given as `10m ago`.
+      const auto* time = std::get_if<AtTime>(&window.from());
+      return time != nullptr ? time_text(time->micros) : context_.options.from;
+    }
     const LogCursor& cursor = origin_->events().cursor();
     // A transaction is settled when its first changes go out.
     const bool steps_back = decoder_.has_more();
     if (cursor.is_located_by_gtids()) {
       const GtidSet gtids = steps_back ? cursor.gtids_before_last() : cursor.gtids();
-      if (!gtids.empty()) return gtids.to_string();
+      if (!gtids.empty()) return gtids_text(gtids);
     }
     const bool is_open = steps_back || cursor.in_transaction() || cursor.ends_transaction();
     const Position& position = is_open ? cursor.transaction().start : cursor.position();
@@ -56,6 +61,12 @@ class ChangeStream::Impl {
 
   void open() {
     const StreamOptions& options = context_.options;
+    const Bound from = parse_from(options.from);
+    if (const auto* gtids = std::get_if<GtidSet>(&from); gtids != nullptr && gtids->lacks_a_beginning()) {
+      context_.warnings.warn(
+          "--from takes the set of all transactions already seen, so those before its first number will come too; "
+          "write UUID:1-N to go on behind UUID:N");
+    }
     origin_->open();
     schemas_.emplace(SchemaTracker::Options{.filter = options.filter,
                                             .positional = options.unknown_schema == UnknownSchema::kPositional,

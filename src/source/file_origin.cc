@@ -51,9 +51,10 @@ class FileOrigin final : public Origin, SchemaFallback, EarlierLog {
 
   void open() override {
     if (!address_) return;
-    Session session = connect_to_any(*address_, context_.stop);
-    server_ = link_to(session, *address_, context_.stop);
-    lower_case_table_names_ = session.settings().lower_case_table_names;
+    use_any_server(*address_, address_->endpoints.size(), context_.stop, [this](Session session) {
+      server_ = link_to(session, *address_, context_.stop);
+      lower_case_table_names_ = session.settings().lower_case_table_names;
+    });
   }
 
   EventSource& events() override { return source_; }

@@ -24,16 +24,21 @@ BinlogDump dump_from(Session session, const Position& position, Replica replica)
            .with_annotations = replica.with_sql}};
 }
 
-BinlogDump dump_behind(Session session, const GtidSet& gtids, Replica replica) {
+GtidDump dump_behind(Session session, const GtidSet& gtids, Replica replica) {
   const DumpRequest request{.by_gtid = true,
                             .gtids = gtids.encode(session.flavor()),
                             .server_id = replica.server_id,
                             .with_annotations = replica.with_sql};
-  return {std::move(session.connection()), request};
+  LogProbe probe(BinlogDump(std::move(session.connection()), request));
+  // MySQL may send heartbeats while it looks for the file.
+  while (probe.next().event().type != EventType::kRotate) {
+  }
+  Position start = probe.cursor().position();
+  return {std::move(probe).release(), std::move(start)};
 }
 
-LogProbe::LogProbe(BinlogDump dump) : dump_(std::move(dump)) {
-  cursor_.enter_stream({}, BinlogDump::starts_with_checksums());
+LogProbe::LogProbe(BinlogDump dump, Position start) : dump_(std::move(dump)) {
+  cursor_.enter_stream(std::move(start), BinlogDump::starts_with_checksums());
 }
 
 const LogCursor& LogProbe::next() {

@@ -20,7 +20,14 @@ struct Replica {
 };
 
 BinlogDump dump_from(Session session, const Position& position, Replica replica = {});
-BinlogDump dump_behind(Session session, const GtidSet& gtids, Replica replica = {});
+
+// A dump by GTID that the server has agreed to, behind the event that names the file where it starts.
+struct GtidDump {
+  BinlogDump dump;
+  Position start;
+};
+
+GtidDump dump_behind(Session session, const GtidSet& gtids, Replica replica = {});
 
 // Events that a server sends first wherever a dump starts.
 constexpr bool opens_every_dump(EventType type) noexcept {
@@ -30,7 +37,7 @@ constexpr bool opens_every_dump(EventType type) noexcept {
 // A short look into a server's log, which does not survive a lost connection.
 class LogProbe {
  public:
-  explicit LogProbe(BinlogDump dump);
+  explicit LogProbe(BinlogDump dump, Position start = {});
 
   // Waits for the next event. A server with nothing to send sends heartbeats.
   const LogCursor& next();
@@ -39,6 +46,7 @@ class LogProbe {
   // Then, the event at which the dump was asked to start.
   const LogCursor& read_first_event();
 
+  [[nodiscard]] const LogCursor& cursor() const noexcept { return cursor_; }
   // The rest of the dump.
   BinlogDump release() && { return std::move(dump_); }
 

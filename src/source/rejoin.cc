@@ -29,7 +29,7 @@ class Rejoiner {
 
   Rejoined run() {
     // A copy of the data directory has a new UUID, but the same files.
-    if (link_.identity.server_id == bookmark_.server.identity.server_id && !position().file.empty()) {
+    if (link_.identity.server_id == bookmark_.server.identity.server_id) {
       if (std::optional<Rejoined> rejoined = by_offset()) return std::move(*rejoined);
     }
     require_gtids();
@@ -51,8 +51,9 @@ class Rejoiner {
   }
 
   [[nodiscard]] std::string restart_by_time() const {
+    // Before the first transaction, the time at which the file was opened is early enough.
     const std::int64_t micros = cursor_.last_settled().commit_micros;
-    return micros == 0 ? "--from TIME" : "--from " + time_text(micros);
+    return "--from " + time_text(micros != 0 ? micros : cursor_.format().timestamp * std::int64_t{1'000'000});
   }
 
   [[noreturn]] void fail_diverged(const std::string& evidence) const {
@@ -160,7 +161,8 @@ class Rejoiner {
     const Position head = session().head();
     bool is_same = true;
     try {
-      LogProbe probe(dump_behind(take_session(), cursor_.gtids_before_last()));
+      GtidDump opened = dump_behind(take_session(), cursor_.gtids_before_last());
+      LogProbe probe(std::move(opened.dump), opened.start);
       for (;;) {
         const LogCursor& theirs = probe.next();
         const TransactionHead& found = theirs.transaction();
@@ -181,7 +183,8 @@ class Rejoiner {
 
   Rejoined by_gtid() {
     Bookmark fresh{.server = link_, .skips_until = session().head()};
-    return {dump_behind(take_session(), cursor_.gtids(), options_.replica), std::move(fresh), true};
+    GtidDump opened = dump_behind(take_session(), cursor_.gtids(), options_.replica);
+    return {std::move(opened.dump), std::move(fresh), true, std::move(opened.start)};
   }
 
   const LogCursor& cursor_;

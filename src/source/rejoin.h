@@ -37,6 +37,8 @@ struct Rejoined {
   Bookmark bookmark;
   // The open transaction will come again from its start.
   bool repeats_open_transaction = false;
+  // Where a dump by GTID starts.
+  std::optional<Position> start;
 };
 
 // The server lacks some of what the stream has seen, but shows no sign of having gone its own way.

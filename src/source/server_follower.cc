@@ -23,9 +23,10 @@ ServerFollower::ServerFollower(Session session, ServerLink server, const DumpSta
     : options_(std::move(options)), bookmark_{.server = std::move(server)} {
   if (const auto* gtids = std::get_if<GtidSet>(&start)) {
     bookmark_.skips_until = session.head();
-    cursor().enter_stream({}, BinlogDump::starts_with_checksums());
+    GtidDump opened = dump_behind(std::move(session), *gtids, options_.replica);
+    cursor().enter_stream(opened.start, BinlogDump::starts_with_checksums());
     cursor().assume_gtids(*gtids);
-    dump_ = dump_behind(std::move(session), *gtids, options_.replica);
+    dump_ = std::move(opened.dump);
   } else {
     cursor().enter_stream(std::get<Position>(start), BinlogDump::starts_with_checksums());
     dump_ = dump_from(std::move(session), cursor().position(), options_.replica);
@@ -113,7 +114,9 @@ void ServerFollower::lose_connection(const std::string& problem) {
 }
 
 void ServerFollower::report_or_give_up(const std::string& problem) {
-  if (outage_->has_lasted(options_.retry_for)) throw Error(ErrorKind::kConnection, problem);
+  if (outage_->has_lasted(options_.retry_for)) {
+    throw Error(ErrorKind::kConnection, problem + "; gave up reconnecting");
+  }
   if (!options_.on_warning || !outage_->should_report(problem)) return;
   options_.on_warning(problem + "; reconnecting");
   outage_was_reported_ = true;
@@ -179,7 +182,7 @@ void ServerFollower::reconnect() {
                 refusal->what());
   }
   // A server that is down may come back, and one that is behind may be catching up.
-  const bool is_hopeless = refusal || unreachable.empty();
+  const bool is_hopeless = unreachable.empty() || (refusal && refusal->kind() == ErrorKind::kDiverged);
   if (!is_hopeless) outage_->note_hope();
   if ((is_hopeless && outage_->is_stuck_at(behind)) ||
       ((refusal || !behind.empty()) && outage_->has_lasted(options_.retry_for))) {
@@ -200,8 +203,7 @@ void ServerFollower::resume(Rejoined rejoined) {
   if (has_changed && options_.on_server_change) options_.on_server_change(cursor().position());
   bookmark_ = std::move(rejoined.bookmark);
   if (!bookmark_.knows_file) {
-    cursor().enter_stream(bookmark_.skips_until ? Position{} : cursor().position(),
-                          BinlogDump::starts_with_checksums());
+    cursor().enter_stream(rejoined.start.value_or(cursor().position()), BinlogDump::starts_with_checksums());
   }
   dump_ = std::move(rejoined.dump);
   lull_.reset();

@@ -22,7 +22,9 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
   void open() override {
     for (Outage outage;; context_.stop.sleep(outage.time_to_next_try())) {
       try {
-        return open_once();
+        // An offset is taken to be the first server's; on another it would silently mean something else.
+        const std::size_t count = window_.needs_this_server() ? 1 : address_.endpoints.size();
+        return use_any_server(address_, count, context_.stop, [this](Session session) { open_on(std::move(session)); });
       } catch (const Error& error) {
         // A server that never answered is more likely mistyped than away.
         const auto limit = has_connected_ ? context_.options.retry_for
@@ -55,9 +57,8 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
  private:
   static constexpr std::int64_t kSecond = 1'000'000;
 
-  void open_once() {
+  void open_on(Session session) {
     const StreamOptions& options = context_.options;
-    Session session = connect_to_any(address_, context_.stop);
     has_connected_ = true;
     const ServerLink server = link_to(session, address_, context_.stop);
     lower_case_table_names_ = session.settings().lower_case_table_names;
@@ -90,9 +91,10 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
             .on_warning = options.on_warning,
             .on_notice = options.on_notice,
         });
-    const std::string where = std::holds_alternative<AtHead>(from_)      ? catalog_->head().to_string()
-                              : std::holds_alternative<Unbounded>(from_) ? std::get<Position>(*start).to_string()
-                                                                         : options.from;
+    std::string where = options.from;
+    if (std::holds_alternative<AtHead>(from_)) where = catalog_->head().to_string();
+    if (std::holds_alternative<Unbounded>(from_)) where = std::get<Position>(*start).to_string();
+    if (const auto* time = std::get_if<AtTime>(&from_)) where = time_text(time->micros);
     notify(fmt::format("streaming from {} on {}", where, server.endpoint.to_string()));
   }
 

@@ -66,13 +66,14 @@ Session ServerLink::connect() const {
   return session;
 }
 
-Session connect_to_any(const ServerAddress& address, const StopSignal& stop) {
+void use_any_server(const ServerAddress& address, std::size_t count, const StopSignal& stop,
+                    const std::function<void(Session)>& use) {
   if (address.endpoints.empty()) fail(ErrorKind::kUsage, "no server is named; give a URL such as mysql://user@host");
   ErrorKind kind = ErrorKind::kConnection;
   std::string problems;
-  for (const Endpoint& endpoint : address.endpoints) {
+  for (const Endpoint& endpoint : std::span(address.endpoints).first(std::min(count, address.endpoints.size()))) {
     try {
-      return {address, endpoint, stop};
+      return use({address, endpoint, stop});
     } catch (const Error& error) {
       if (kind == ErrorKind::kConnection) kind = error.kind();
       problems += (problems.empty() ? "" : ". ") + std::string(error.what());

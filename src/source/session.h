@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "base/stop_signal.h"
@@ -62,8 +63,10 @@ struct ServerLink {
   [[nodiscard]] Session connect() const;
 };
 
-// Tries the endpoints in turn, and throws what they all said if none serves.
-Session connect_to_any(const ServerAddress& address, const StopSignal& stop);
+// Calls `use` with a session on each of the first `count` endpoints until it returns without an Error. Throws what they
+// all said if it never does.
+void use_any_server(const ServerAddress& address, std::size_t count, const StopSignal& stop,
+                    const std::function<void(Session)>& use);
 
 ServerLink link_to(Session& session, const ServerAddress& address, const StopSignal& stop);
 

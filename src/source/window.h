@@ -30,6 +30,7 @@ class Window {
   // An end besides --until.
   void close_at(std::optional<Position> head) { head_ = std::move(head); }
   [[nodiscard]] bool knows_head() const noexcept { return head_.has_value(); }
+  [[nodiscard]] const Bound& from() const noexcept { return from_; }
   [[nodiscard]] const Bound& until() const noexcept { return until_; }
   // File offsets mean nothing on another server.
   [[nodiscard]] bool needs_this_server() const noexcept;

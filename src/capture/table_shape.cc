@@ -6,6 +6,7 @@
 #include "capture/logged_statement.h"
 #include "change/serial.h"
 #include "charset/charset.h"
+#include "schema/repertoire.h"
 
 namespace rowtap {
 namespace {
@@ -135,6 +136,17 @@ bool same_charset(const Column& column, const Column& logged) {
   return is_text(logged.type) && (logged.charset.empty() || logged.charset == column.charset);
 }
 
+// A column declared as utf8 is tracked as utf8mb3. The map may show that the server took it for utf8mb4.
+void settle_utf8_alias(Column& column, const MappedColumn& logged, ServerVersion server) {
+  if (column.charset != "utf8mb3" || !utf8_may_be_utf8mb4(server)) return;
+  const Charset* charset = logged_charset(logged.collation, server);
+  const bool is_sized = column.type == ColumnType::kChar || column.type == ColumnType::kVarChar;
+  if (charset != nullptr ? charset->name() == "utf8mb4"
+                         : is_sized && column.length > 0 && max_bytes(logged) == column.length * 4) {
+    column.charset = "utf8mb4";
+  }
+}
+
 // What differs between a tracked column and the logged one, or nothing.
 std::string_view difference(const Column& column, const MappedColumn& logged, ServerVersion server) {
   using enum FieldType;
@@ -186,7 +198,10 @@ std::string complete_column(Column& column, const MappedColumn& logged, const Ta
   if (map.named && has_labels(column.type) && charset != nullptr) column.labels = column_of(logged, server).labels;
   if (!is_text(column.type) || !column.charset.empty()) return {};
   if (charset == nullptr) {
-    return fmt::format("the character set of column {} is its database's default, which is not known", column.name);
+    return fmt::format(
+        "the character set of column {} is a default that is not known: its database's, or one that the server left "
+        "out of a CREATE TABLE … SELECT under a sql_mode such as ANSI or ORACLE",
+        column.name);
   }
   set_charset(column, *charset);
   return {};
@@ -248,6 +263,7 @@ TableShape shape_from_definition(const TableMap& map, const TableDefinition& def
   for (std::size_t i = 0; i < known && shape.problem.empty(); ++i) {
     if (!shape.columns[i]) continue;
     Column& column = shape.table.columns[*shape.columns[i]];
+    settle_utf8_alias(column, map.columns[i], server);
     const std::string_view differs = difference(column, map.columns[i], server);
     shape.problem = differs.empty()
                         ? complete_column(column, map.columns[i], map, server)

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "base/utf8.h"
 #include "charset/charset.h"
 #include "schema/ascii.h"
+#include "schema/label_builder.h"
 #include "schema/repertoire.h"
 #include "schema/token_cursor.h"
 
@@ -55,25 +55,14 @@ void settle_string(Column& column, const ColumnTraits& traits, Flavor flavor) {
   if (traits.compressed) column.declared_type += kCompressedSuffix;
 }
 
-void add_label(TrackedColumn& tracked, const Literal& literal, Flavor flavor) {
+void add_labels(TrackedColumn& tracked, const TypeSpec& type, const StatementContext& context) {
   Column& column = tracked.column;
-  const Charset* charset = Charset::named(column.charset, flavor);
-  const bool binary = charset != nullptr && charset->is_binary();
-  std::string label = literal.text;
-  bool doubtful = false;
-  if (binary) {
-    label = client_text_to_utf8(literal.bytes, nullptr);
-    doubtful = !is_utf8(literal.bytes);
-  } else if (literal.kind == Literal::Kind::kBytes) {
-    label = client_text_to_utf8(literal.bytes, charset);
-    const bool is_damaged = std::ranges::count(label, '?') > std::ranges::count(literal.bytes, '?');
-    doubtful = charset == nullptr ? !is_ascii(literal.bytes) : !charset->keeps_ascii() || is_damaged;
-  } else if (charset != nullptr) {
-    label = as_stored_in(*charset, label);
+  const Charset* charset = Charset::named(column.charset, context.server.flavor);
+  for (const Literal& literal : type.labels) {
+    StoredLabel label = build_label(literal, type, charset, context);
+    if (label.doubtful) tracked.doubtful_labels.push_back(column.labels.size());
+    column.labels.push_back(std::move(label.text));
   }
-  if (!binary) label.erase(label.find_last_not_of(' ') + 1);
-  if (doubtful) tracked.doubtful_labels.push_back(column.labels.size());
-  column.labels.push_back(std::move(label));
 }
 
 std::string declare_integer(const TypeSpec& type, const ServerVersion& server) {
@@ -124,7 +113,9 @@ std::uint32_t string_length(const Column& column, const TypeSpec& type, Flavor f
   return blob_size_for(std::uint64_t{type.length.value_or(0)} * max_char_bytes(column, flavor));
 }
 
-void build_type(TrackedColumn& tracked, const TypeSpec& type, const std::string& charset, const ServerVersion& server) {
+void build_type(TrackedColumn& tracked, const TypeSpec& type, const std::string& charset,
+                const StatementContext& context) {
+  const ServerVersion& server = context.server;
   Column& column = tracked.column;
   column.type = type.type;
   switch (type.type) {
@@ -137,7 +128,7 @@ void build_type(TrackedColumn& tracked, const TypeSpec& type, const std::string&
     case kEnum:
     case kSet:
       column.charset = charset;
-      for (const Literal& label : type.labels) add_label(tracked, label, server.flavor);
+      add_labels(tracked, type, context);
       return redeclare_labels(column);
     case kTime:
       return build_time(column, type, "time");
@@ -229,7 +220,7 @@ std::optional<std::string> default_text(const Column& column, const std::optiona
 
 TrackedColumn build_column(const ColumnSpec& spec, const std::string& table_charset, const StatementContext& context) {
   TrackedColumn tracked{.traits = spec.traits};
-  build_type(tracked, spec.type, spec.type.charset.empty() ? table_charset : spec.type.charset, context.server);
+  build_type(tracked, spec.type, spec.type.charset.empty() ? table_charset : spec.type.charset, context);
   Column& column = tracked.column;
   column.name = spec.name;
   column.generated = spec.generated;

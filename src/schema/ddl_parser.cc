@@ -7,7 +7,6 @@
 
 #include "charset/charset.h"
 #include "rowtap/error.h"
-#include "schema/ascii.h"
 #include "schema/element_parser.h"
 #include "schema/table_parser.h"
 #include "schema/type_parser.h"
@@ -37,7 +36,8 @@ class DdlParser {
     const bool renames = in_.at("RENAME");
     in_.take();
     parse_modifiers();
-    const bool shapes_table = verb_ != Verb::kDrop && in_.at("TABLE");
+    if (in_.at("TABLE")) secret_places_ = SecretPlaces::kTableOptions;
+    if (in_.at(kRoutines) || in_.at("TRIGGER")) secret_places_ = SecretPlaces::kBody;
     if (in_.at(kSilentObjects)) {
       statement_.kind = StatementKind::kSilent;
     } else if (in_.accept(kRoutines)) {
@@ -56,8 +56,9 @@ class DdlParser {
       renames ? rename() : relation(kind);
     }
     if (mode_.temporary) hide();
-    if (shapes_table && holds_login()) statement_.kind = StatementKind::kSilent;
   }
+
+  [[nodiscard]] SecretPlaces secret_places() const noexcept { return secret_places_; }
 
  private:
   enum class Verb : std::uint8_t { kCreate, kAlter, kDrop };
@@ -109,19 +110,6 @@ class DdlParser {
 
   void mark_as_possibly_temporary() {
     if (in_.context().thread_specific) statement_.temporary_scope = in_.context().thread_id;
-  }
-
-  // A FEDERATED, Spider or CONNECT table may carry the login to another server in an option.
-  bool holds_login() {
-    for (in_.rewind(0); in_.peek().kind != Token::Kind::kEnd && in_.peek().kind != Token::Kind::kUnclosed; in_.take()) {
-      const Token& value = in_.peek(in_.at("=", 1) ? 2 : 1);
-      if (value.kind != Token::Kind::kString) continue;
-      const std::string text = to_lower(value.text);
-      const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
-      if (in_.at("PASSWORD|REMOTE_PASSWORD") || (in_.at("COMMENT") && has("password \""))) return true;
-      if (in_.at("CONNECTION|OPTION_LIST") && (has("@") || has("password") || has("pwd"))) return true;
-    }
-    return false;
   }
 
   void hide() {
@@ -337,6 +325,7 @@ class DdlParser {
   // RENAME counts as kDrop: both name a list of tables.
   Verb verb_ = Verb::kCreate;
   CreateMode mode_;
+  SecretPlaces secret_places_ = SecretPlaces::kNone;
   bool if_exists_ = false;
   bool is_index_ = false;
   Key::Kind key_kind_ = Key::Kind::kPlain;
@@ -345,6 +334,10 @@ class DdlParser {
 
 }  // namespace
 
-void parse_ddl(TokenCursor& in, bool rendered, Statement& statement) { DdlParser(in, rendered, statement).parse(); }
+SecretPlaces parse_ddl(TokenCursor& in, bool rendered, Statement& statement) {
+  DdlParser parser(in, rendered, statement);
+  parser.parse();
+  return parser.secret_places();
+}
 
 }  // namespace rowtap

@@ -296,6 +296,7 @@ void parse_table_element(TokenCursor& in, TableChanges& changes, bool if_not_exi
 }
 
 bool parse_table_option(TokenCursor& in, TableChanges& changes) {
+  changes.default_collation |= in.at("COLLATE DEFAULT|COLLATE = DEFAULT", in.at("DEFAULT") ? 1 : 0);
   if (parse_default_charset(in, changes.charset)) return true;
   if (in.accept("ENGINE|TYPE")) {
     in.accept("=");

@@ -206,7 +206,10 @@ Token Lexer::read() {
 Token Lexer::next() {
   if (!skip_blanks()) return {Token::Kind::kUnclosed, {}};
   if (position_ >= sql_.size()) return {};
+  const std::size_t begin = position_;
   Token token = read();
+  token.begin = begin;
+  token.end = position_;
   if (token.kind == Token::Kind::kName) name_end_ = position_;
   return token;
 }

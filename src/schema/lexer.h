@@ -24,6 +24,9 @@ struct Token {
   Kind kind = Kind::kEnd;
   // Without quotes and escapes, and still in the client's character set.
   std::string text;
+  // Its place in the statement.
+  std::size_t begin = 0;
+  std::size_t end = 0;
 };
 
 // Splits one statement into tokens as the server does, leaving out comments but not the versioned ones that it runs.

@@ -47,6 +47,8 @@ std::string take_character(std::string_view& text) {
   return character;
 }
 
+}  // namespace
+
 std::optional<std::string> encode(std::string_view text, const Charset& charset) {
   if (charset.is_utf8()) return std::string(text);
   std::string bytes;
@@ -58,8 +60,6 @@ std::optional<std::string> encode(std::string_view text, const Charset& charset)
   }
   return bytes;
 }
-
-}  // namespace
 
 std::string as_stored_in(const Charset& charset, std::string_view text) {
   if (charset.max_char_bytes() == 4 || (charset.keeps_ascii() && is_ascii(text))) return std::string(text);

@@ -20,6 +20,8 @@ struct Literal {
   std::string text;
   // What a binary column would store.
   std::string bytes;
+  // It has a backslash, and the sql_mode under which the server read it is not known.
+  bool has_doubtful_escapes = false;
 };
 
 struct TypeSpec {
@@ -38,6 +40,8 @@ struct TypeSpec {
   bool binary_collation = false;
   // Empty: the table's.
   std::string charset;
+  // The column says utf8mb3, and not its alias utf8.
+  bool spells_utf8mb3 = false;
   std::vector<Literal> labels;
 };
 
@@ -107,6 +111,8 @@ struct TableChanges {
   // An empty name stands for DEFAULT, the database's.
   std::optional<std::string> charset;
   std::optional<std::string> convert_to;
+  // The table option COLLATE DEFAULT.
+  bool default_collation = false;
   std::optional<std::string> engine;
   std::optional<bool> system_versioned;
   std::optional<bool> sequence;

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "charset/charset.h"
 #include "rowtap/error.h"
+#include "schema/ascii.h"
 #include "schema/ddl_parser.h"
 #include "schema/sql_mode.h"
 #include "schema/token_cursor.h"
@@ -99,17 +100,21 @@ bool parse_transaction_control(TokenCursor& in, Statement& statement) {
   return true;
 }
 
-void classify(TokenCursor& in, bool rendered, Statement& statement) {
+SecretPlaces classify(TokenCursor& in, bool rendered, Statement& statement) {
   while (in.accept("SET STATEMENT")) {
-    while (!in.accept("FOR")) in.skip();
+    for (; !in.accept("FOR"); in.skip()) {
+      // The statement is parsed under the session's mode, but logged with this one.
+      if (in.at_name() && equal_ignoring_case(in.peek().text, "sql_mode")) in.doubt_escapes();
+    }
   }
   if (in.at_end() || in.at(kSilentStatements)) {
     statement.kind = kSilent;
   } else if (in.at("CREATE|ALTER|DROP|RENAME|TRUNCATE")) {
-    parse_ddl(in, rendered, statement);
+    return parse_ddl(in, rendered, statement);
   } else if (!parse_transaction_control(in, statement)) {
     statement.kind = kDml;
   }
+  return SecretPlaces::kNone;
 }
 
 }  // namespace
@@ -121,12 +126,20 @@ Statement parse_statement(std::string_view sql, const StatementContext& context)
   const bool rendered = is_rendered_table(sql, context);
   StatementContext reading = context;
   if (prefix_size > 0) reading.client_charset = nullptr;
-  if (rendered) reading.sql_mode &= ~sql_mode::kNoBackslashEscapes;
+  if (rendered) {
+    reading.sql_mode &= ~sql_mode::kNoBackslashEscapes;
+    reading.client_charset = reading.connection_charset = nullptr;
+  }
 
   Statement statement;
   try {
-    TokenCursor in(prefix_size > 0 ? text : sql, reading);
-    classify(in, context.from_dump || rendered, statement);
+    const std::string_view source = prefix_size > 0 ? text : sql;
+    TokenCursor in(source, reading);
+    const SecretPlaces places = classify(in, context.from_dump || rendered, statement);
+    // A dump's statements are never shown.
+    if (places != SecretPlaces::kNone && !context.from_dump) {
+      text = client_text_to_utf8(mask_secrets(source, places, reading), reading.client_charset);
+    }
   } catch (const Error&) {
     statement = {};
   }

@@ -1,5 +1,6 @@
 #include "schema/table_parser.h"
 
+#include "base/fail.h"
 #include "schema/element_parser.h"
 #include "schema/type_parser.h"
 
@@ -203,6 +204,9 @@ void parse_alter_table_body(TokenCursor& in, AlterTable& alter) {
     if (!in.at_end() && !at_partition_clause(in)) in.expect(",");
   }
   in.expect_end();
+  if (alter.changes.convert_to && alter.changes.default_collation) {
+    fail(ErrorKind::kSchema, "COLLATE DEFAULT next to CONVERT TO leaves the table's character set open");
+  }
 }
 
 }  // namespace rowtap

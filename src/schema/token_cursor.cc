@@ -171,17 +171,23 @@ std::optional<Literal> TokenCursor::literal() {
   }
   const Charset* introduced = introducer();
   std::string bytes;
+  bool doubtful = false;
   const Charset* charset = introduced != nullptr ? introduced : context_.client_charset;
   if (peek().kind == Kind::kBytes) {
     bytes = take().text;
     if (introduced == nullptr) return Literal{Literal::Kind::kBytes, bytes, bytes};
   } else if (peek().kind == Kind::kString) {
-    while (peek().kind == Kind::kString) bytes += take().text;
+    while (peek().kind == Kind::kString) {
+      const Token& token = take();
+      bytes += token.text;
+      doubtful |=
+          doubts_escapes_ && sql_.substr(token.begin, token.end - token.begin).find('\\') != std::string_view::npos;
+    }
   } else {
     return std::nullopt;
   }
-  if (charset != nullptr && charset->is_binary()) return Literal{Literal::Kind::kBytes, bytes, bytes};
-  return Literal{Literal::Kind::kText, client_text_to_utf8(bytes, charset), bytes};
+  if (charset != nullptr && charset->is_binary()) return Literal{Literal::Kind::kBytes, bytes, bytes, doubtful};
+  return Literal{Literal::Kind::kText, client_text_to_utf8(bytes, charset), bytes, doubtful};
 }
 
 }  // namespace rowtap

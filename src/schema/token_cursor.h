@@ -17,7 +17,8 @@ namespace rowtap {
 class TokenCursor {
  public:
   // `sql` and `context` must outlive it.
-  TokenCursor(std::string_view sql, const StatementContext& context) : lexer_(sql, context), context_(context) {}
+  TokenCursor(std::string_view sql, const StatementContext& context)
+      : sql_(sql), lexer_(sql, context), context_(context) {}
 
   [[nodiscard]] const StatementContext& context() const noexcept { return context_; }
   [[nodiscard]] const ServerVersion& server() const noexcept { return context_.server; }
@@ -55,6 +56,8 @@ class TokenCursor {
   std::uint32_t number();
   // A string, number or byte literal, if one is next.
   std::optional<Literal> literal();
+  // The server may have read backslashes under another sql_mode than the context's.
+  void doubt_escapes() noexcept { doubts_escapes_ = true; }
 
  private:
   std::size_t match(std::string_view choices, std::size_t ahead);
@@ -62,11 +65,13 @@ class TokenCursor {
   [[nodiscard]] std::string fold(std::string name) const;
   const Charset* introducer();
 
+  std::string_view sql_;
   Lexer lexer_;
   const StatementContext& context_;
   // Read on demand, so that a large INSERT costs no more than its first word.
   std::deque<Token> tokens_;
   std::size_t position_ = 0;
+  bool doubts_escapes_ = false;
 };
 
 // Valid UTF-8 for text in `charset`; null stands for UTF-8.

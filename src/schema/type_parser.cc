@@ -156,8 +156,10 @@ bool parse_type_modifier(TokenCursor& in, TypeSpec& type) {
   } else if (in.accept("ZEROFILL")) {
     type.is_unsigned = type.zerofill = true;
   } else if (in.accept(kCharsetKeywords)) {
+    type.spells_utf8mb3 = starts_ignoring_case(in.peek().text, "utf8mb3");
     type.charset = parse_charset_name(in);
   } else if (in.accept("COLLATE")) {
+    type.spells_utf8mb3 |= starts_ignoring_case(in.peek().text, "utf8mb3");
     auto charset = parse_collation_name(in);
     if (charset && type.charset.empty()) type.charset = std::move(*charset);
   } else if (in.accept("ASCII")) {
@@ -200,6 +202,8 @@ bool parse_default_charset(TokenCursor& in, std::optional<std::string>& charset)
     if (!name.empty() || !charset) charset = std::move(name);
   } else if (in.accept("COLLATE")) {
     in.accept("=");
+    // MySQL takes it for CHARACTER SET DEFAULT, even after a character set.
+    if (in.at("DEFAULT") && !in.server().is_mariadb()) charset = "";
     if (auto name = parse_collation_name(in)) charset = std::move(name);
   } else {
     in.rewind(start);

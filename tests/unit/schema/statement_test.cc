@@ -42,7 +42,6 @@ TEST(Statement, SecretsAndMaintenanceAreSilent) {
            "DROP ROLE r",
            "REVOKE ALL ON *.* FROM a",
            "CREATE SERVER s FOREIGN DATA WRAPPER mysql OPTIONS (PASSWORD 'x')",
-           "CREATE TABLE f (a INT) ENGINE=FEDERATED CONNECTION='mysql://u:x@h/d/t'",
            "CREATE TEMPORARY TABLE t SELECT 1",
            "DROP /*!40005 TEMPORARY */ TABLE IF EXISTS `t`",
            "FLUSH PRIVILEGES",

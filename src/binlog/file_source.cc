@@ -122,8 +122,9 @@ EventSource::Status FileSource::read_event(const Event& header) {
   // A copy fetched from the server is decrypted, and has this event marked as ignorable.
   if (event.type == EventType::kStartEncryption && !event.has(Event::kIgnorable)) fail_encrypted();
   if (is_first) current_.in_use = event.has(Event::kInUse);
+  if (is_first) current_.opened_at = event.timestamp;
   current_.closed = event.type == EventType::kRotate || event.type == EventType::kStop;
-  if (current_.closed) current_.timestamp = event.timestamp;
+  if (current_.closed) current_.closed_at = event.timestamp;
   if (event.type == EventType::kRotate) current_.announced_successor = parse_rotate(event).file;
   last_end_position_ = event.end_position;
   consume(header.size);
@@ -170,6 +171,12 @@ bool FileSource::follows_previous_file(const Event& format_description) const {
   const auto before = LogName::parse(previous_->name);
   const auto now = LogName::parse(current_.name);
   const bool same_series = before && now && before->stem == now->stem;
+  // Numbers start again after a reset, but times don't.
+  if (same_series && now->number <= before->number && format_description.timestamp <= previous_->opened_at) {
+    fail(ErrorKind::kUsage,
+         "the file comes after {}, so it is given twice or out of order; give each once, oldest first",
+         previous_->name);
+  }
   if (same_series && now->number != before->number + 1) return false;
   if (cursor().is_relay_log()) return same_series;
   if (!previous_->closed) {
@@ -178,7 +185,7 @@ bool FileSource::follows_previous_file(const Event& format_description) const {
   }
   // Renamed files: a server opens the next file in the moment that it closes the last.
   return same_series || current_.name == previous_->announced_successor ||
-         format_description.timestamp - previous_->timestamp <= 1;
+         format_description.timestamp - previous_->closed_at <= 1;
 }
 
 EventSource::Status FileSource::report_gap() {

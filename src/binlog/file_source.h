@@ -30,7 +30,8 @@ class FileSource final : public EventSource {
     bool in_use = false;
     bool closed = false;
     std::string announced_successor;
-    std::uint32_t timestamp = 0;
+    std::uint32_t opened_at = 0;
+    std::uint32_t closed_at = 0;
   };
 
   Status read(bool may_wait);

@@ -80,6 +80,8 @@ void LogCursor::move_past_event() {
   if (event_.end_position != 0 && (knows_source_file_ || !is_relay_log_)) end = widened(event_.end_position, end);
   event_offset_ = end < event_.size ? 0 : end - event_.size;
   position_.offset = end;
+  if (!in_transaction() && event_offset_ > kFirstEventOffset && event_offset_ != received_until_) has_skipped_ = true;
+  received_until_ = end;
 }
 
 void LogCursor::follow_control_event() {
@@ -196,7 +198,8 @@ void LogCursor::open(State state) {
   file = position_.file;
   transaction_ = {.start = {std::move(file), event_offset_},
                   .server_id = event_.server_id,
-                  .commit_micros = event_.timestamp * kMicrosPerSecond};
+                  .commit_micros = event_.timestamp * kMicrosPerSecond,
+                  .follows_a_skip = std::exchange(has_skipped_, false)};
 }
 
 void LogCursor::close() noexcept {
@@ -218,7 +221,10 @@ void LogCursor::record_transaction() {
 }
 
 void LogCursor::abandon() {
-  if (in_transaction() || ends_transaction_) position_ = transaction_.start;
+  if (in_transaction() || ends_transaction_) {
+    position_ = transaction_.start;
+    received_until_ = position_.offset;
+  }
   state_ = State::kOutside;
   ends_transaction_ = false;
 }

@@ -25,6 +25,8 @@ struct TransactionHead {
   bool uncommitted_alter = false;
   // The log begins inside this transaction.
   bool beheaded = false;
+  // Events were left out since the transaction before.
+  bool follows_a_skip = false;
 };
 
 // Follows a log event by event: verifies checksums, and knows the format, the position, the GTIDs so far and where
@@ -100,6 +102,10 @@ class LogCursor {
   bool is_relay_log_ = false;
   bool knows_source_file_ = false;
   Position position_;
+
+  // Behind the last event that has a place in the file; heartbeats move position_ alone.
+  std::uint64_t received_until_ = 0;
+  bool has_skipped_ = false;
 
   Bytes raw_;
   Event event_;

@@ -104,6 +104,7 @@ QuerySettings parse_query_settings(Bytes status_variables, ServerVersion server)
   ByteReader reader(status_variables);
   while (!reader.at_end()) {
     const std::uint8_t code = reader.u8();
+    settings.has_ddl_xid = settings.has_ddl_xid || code == kDdlXid;
     if (code == kFlags) {
       const bool explicit_defaults = (reader.u32() & kMariaDbExplicitDefaults) != 0;
       if (server.is_mariadb_from(101001)) settings.explicit_defaults_for_timestamp = explicit_defaults;

@@ -30,6 +30,8 @@ struct QuerySettings {
   std::uint16_t connection_collation = 0;
   std::uint16_t server_collation = 0;
   std::optional<bool> explicit_defaults_for_timestamp;
+  // MySQL 8 commits DDL under an XID, if the statement changed its data dictionary.
+  bool has_ddl_xid = false;
 };
 
 QuerySettings parse_query_settings(Bytes status_variables, ServerVersion server);

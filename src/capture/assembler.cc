@@ -44,6 +44,14 @@ bool is_emptying_of_memory_table(std::string_view sql, const ObjectName& table, 
          sql == "DELETE FROM " + quoted_name(table.database) + '.' + quoted_name(table.table);
 }
 
+// Such a statement may hold a password hash.
+bool may_change_accounts(std::string_view sql, const std::optional<ObjectName>& target,
+                         const StatementContext& context) {
+  if (target) return target->database == "mysql";
+  return context.default_database == "mysql" || sql.find("mysql.") != std::string_view::npos ||
+         sql.find("`mysql`") != std::string_view::npos;
+}
+
 }  // namespace
 
 bool Assembler::consume(const LogCursor& cursor, bool wanted) {
@@ -234,7 +242,8 @@ void Assembler::take_query(const Event& event, const LogCursor& cursor) {
 
 void Assembler::take_ddl(const Statement& statement, bool failed, const StatementContext& context,
                          const LogCursor& cursor) {
-  const bool is_silent = statement.kind == StatementKind::kSilent || schemas_->is_about_temporary_table(statement);
+  const bool is_silent =
+      statement.kind == StatementKind::kSilent || schemas_->catalog().is_about_temporary_table(statement);
   schemas_->apply(statement, failed, wanted_);
   if (!wanted_ || is_silent) return;
 
@@ -282,8 +291,7 @@ void Assembler::take_dml(const std::string& sql, const std::optional<ObjectName>
     fail(ErrorKind::kUnsupported, "{}, and get past what is logged with --statements emit", kProblem);
   }
   warn_once("statements", fmt::format("{}; printing such statements as they are", kProblem));
-  // One on the table of accounts may hold a password hash.
-  if (target && target->database == "mysql")
+  if (may_change_accounts(sql, target, context))
     return current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
   add_statement(Operation::kStatement, {.name = {.database = context.default_database}}, sql, cursor);
 }

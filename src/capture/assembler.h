@@ -46,6 +46,9 @@ class Assembler {
   // starts, only the DDL counts, and only for the catalog. Errors name the event's position.
   bool consume(const LogCursor& cursor, bool wanted);
 
+  // Behind a gap, an XA id may have been used again.
+  void forget_prepared() noexcept { prepared_.clear(); }
+
   // After consume() has returned true, and until it is called again.
   [[nodiscard]] RawTransaction& committed() noexcept { return current_; }
   [[nodiscard]] const Transaction& transaction() const noexcept { return transaction_; }

@@ -19,7 +19,8 @@ StatementContext context_of(const Event& event, const QueryEvent& query, const L
           .thread_id = query.thread_id,
           .thread_specific = event.has(Event::kThreadSpecific),
           .in_transaction = cursor.in_transaction() || cursor.role() == EventRole::kPayload,
-          .originated_here = event.server_id == cursor.format().server_id};
+          .originated_here = event.server_id == cursor.format().server_id,
+          .took_effect = settings.has_ddl_xid};
 }
 
 const Charset* logged_charset(std::uint32_t collation, ServerVersion server) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "schema/schema_edit.h"
 
 namespace rowtap {
 namespace {
@@ -20,7 +21,7 @@ bool lacks_a_charset(const TableDefinition& definition) {
 
 }  // namespace
 
-SchemaTracker::SchemaTracker(Options options) : options_(std::move(options)) {
+SchemaTracker::SchemaTracker(Options options, Warnings& warnings) : options_(std::move(options)), warnings_(&warnings) {
   if (options_.lower_case_table_names.value_or(false)) options_.filter = options_.filter.ignoring_case();
 }
 
@@ -67,6 +68,7 @@ TableShape SchemaTracker::shape_of(const TableMap& map, const ObjectName& name, 
 
 std::shared_ptr<const RowPlan> SchemaTracker::compile_wanted(const TableMap& map, ServerVersion server) {
   const ObjectName name{std::string(map.database), std::string(map.table)};
+  planned_tables_.insert(name);
   TableShape shape = shape_of(map, name, server);
   const auto definition = catalog_.find(name);
   // A definition that the log contradicts means DDL that is not in it, and then the log proves nothing about today's.
@@ -118,10 +120,29 @@ void SchemaTracker::apply(const Statement& statement, bool failed, bool is_wante
   if (failed) {
     catalog_.forget(statement, "DDL on it was logged with an error");
   } else {
+    presume_database_charset(statement, is_wanted);
     catalog_.apply(statement);
   }
   if (!is_wanted) before_start_ = catalog_;
   drop_plans();
+}
+
+// Every dump opens with CREATE DATABASE IF NOT EXISTS, which is logged alike whether it did anything or not. Before
+// MySQL 8, table maps don't name character sets either, so without this no text in such a database could be read.
+void SchemaTracker::presume_database_charset(const Statement& statement, bool is_wanted) {
+  const auto* create = std::get_if<CreateDatabase>(&statement.edit->action);
+  if (create == nullptr || !create->mode.if_not_exists || statement.edit->context.server.is_mysql_from(80000)) return;
+  DatabaseEntry database = catalog_.database(create->name);
+  if (!is_wanted || database.presence != Presence::kUnknown || create->charset.empty()) return;
+  if (options_.filter.wants_database(create->name)) {
+    warnings_->warn(
+        fmt::format("the log does not tell whether CREATE DATABASE IF NOT EXISTS made {}; its default character set is "
+                    "taken to be {}, "
+                    "so pass --schema if it existed with another",
+                    create->name, create->charset));
+  }
+  database.charset = create->charset;
+  catalog_.put(std::move(database));
 }
 
 void SchemaTracker::undo_changes() {
@@ -131,6 +152,18 @@ void SchemaTracker::undo_changes() {
 void SchemaTracker::replace_catalog(Catalog catalog) {
   catalog_ = std::move(catalog);
   before_transaction_.reset();
+  drop_plans();
+}
+
+void SchemaTracker::underlay_catalog(Catalog base) {
+  catalog_.for_each_table([&](const TableEntry& table) {
+    if (table.definition && !lacks_a_charset(*table.definition) && !base.find(table.name)) base.put(table);
+  });
+  replace_catalog(std::move(base));
+}
+
+void SchemaTracker::forget(const Statement& statement, const std::string& reason) {
+  catalog_.forget(statement, reason);
   drop_plans();
 }
 

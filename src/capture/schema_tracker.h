@@ -2,9 +2,11 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 
+#include "base/warnings.h"
 #include "capture/row_plan.h"
 #include "rowtap/filter.h"
 #include "schema/catalog.h"
@@ -35,7 +37,8 @@ class SchemaTracker {
     SchemaFallback* fallback = nullptr;
   };
 
-  explicit SchemaTracker(Options options);
+  // `warnings` must outlive the tracker.
+  SchemaTracker(Options options, Warnings& warnings);
 
   [[nodiscard]] const Options& options() const noexcept { return options_; }
 
@@ -47,9 +50,6 @@ class SchemaTracker {
   // The reference lasts until the next call of any function. Throws ErrorKind::kCorrupt, and what the fallback throws.
   CachedPlan& plan_for(Bytes table_description, ServerVersion server);
 
-  [[nodiscard]] bool is_about_temporary_table(const Statement& statement) const {
-    return catalog_.is_about_temporary_table(statement);
-  }
   // `failed`: the server logged an error with it, so it may have been carried out in part. DDL that is not wanted lies
   // before the start.
   void apply(const Statement& statement, bool failed, bool is_wanted);
@@ -57,7 +57,13 @@ class SchemaTracker {
   void keep_changes() noexcept { before_transaction_.reset(); }
   void undo_changes();
 
+  [[nodiscard]] const Catalog& catalog() const noexcept { return catalog_; }
   void replace_catalog(Catalog catalog);
+  // Makes `base` the catalog, with the tables that the log alone has defined.
+  void underlay_catalog(Catalog base);
+  void forget(const Statement& statement, const std::string& reason);
+  // Whether wanted rows of the table have come.
+  [[nodiscard]] bool has_planned(const ObjectName& table) const { return planned_tables_.contains(table); }
 
  private:
   struct TextHash {
@@ -68,9 +74,11 @@ class SchemaTracker {
   std::shared_ptr<const RowPlan> compile(Bytes table_description, ServerVersion server);
   std::shared_ptr<const RowPlan> compile_wanted(const TableMap& map, ServerVersion server);
   [[nodiscard]] TableShape shape_of(const TableMap& map, const ObjectName& name, ServerVersion server) const;
+  void presume_database_charset(const Statement& statement, bool is_wanted);
   void drop_plans() noexcept;
 
   Options options_;
+  Warnings* warnings_;
   Catalog catalog_;
   std::optional<Catalog> before_transaction_;
   Catalog before_start_;
@@ -78,6 +86,7 @@ class SchemaTracker {
   std::unordered_map<std::string, CachedPlan, TextHash, std::equal_to<>> plans_;
   std::size_t planned_columns_ = 0;
   ServerVersion planned_for_;
+  std::set<ObjectName> planned_tables_;
 };
 
 }  // namespace rowtap

@@ -271,8 +271,11 @@ std::vector<ObjectName> tables_under_ddl(Connection& connection) {
   if (!connection.version().is_mysql_from(80000)) return names;
   try {
     connection.for_each_row(
+        // An instant ALTER commits under a weaker lock on its table than other DDL.
         "SELECT DISTINCT OBJECT_SCHEMA, OBJECT_NAME FROM performance_schema.metadata_locks "
-        "WHERE OBJECT_TYPE IN ('TABLE', 'SCHEMA') AND LOCK_TYPE = 'EXCLUSIVE' AND LOCK_STATUS = 'GRANTED'",
+        "WHERE OBJECT_TYPE IN ('TABLE', 'SCHEMA') AND LOCK_STATUS = 'GRANTED' AND (LOCK_TYPE = 'EXCLUSIVE' OR "
+        "LOCK_TYPE IN ('SHARED_UPGRADABLE', 'SHARED_NO_WRITE', 'SHARED_NO_READ_WRITE') AND OWNER_THREAD_ID IN "
+        "(SELECT OWNER_THREAD_ID FROM performance_schema.metadata_locks WHERE OBJECT_TYPE = 'COMMIT'))",
         [&](Cells cells) {
           names.push_back({std::string(text(cells, 0)), std::string(text(cells, 1))});
         });

@@ -178,8 +178,8 @@ std::string_view login_remedy(const ServerAddress& address, const Failure& failu
          place, reason);
   }
   fail(ErrorKind::kPosition,
-       "{}: the server can't send its binlog from that position: {}; start from one that it has (SHOW BINARY LOGS), "
-       "such as --from earliest",
+       "{}: the server can't send its binlog from that position: {}; read what is missing from a backup or a replica, "
+       "or accept the loss and start from what it has (SHOW BINARY LOGS) with --from earliest",
        place, reason.empty() ? "it is purged, or unknown there" : reason);
 }
 

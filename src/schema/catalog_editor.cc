@@ -27,7 +27,8 @@ class Editor {
     DatabaseEntry entry = catalog_.database(create.name);
     if (context_.from_dump) {
       entry.charset = create.charset;
-    } else if (!create.mode.if_not_exists || (entry.presence == kAbsent && !has_namesake({create.name, {}}))) {
+    } else if (!create.mode.if_not_exists || context_.took_effect ||
+               (entry.presence == kAbsent && !has_namesake({create.name, {}}))) {
       if (create.mode.or_replace) doubt_database_namesakes(create.name);
       catalog_.reset({.name = create.name, .presence = kPresent, .charset = create.charset, .complete = true});
       return;
@@ -147,7 +148,8 @@ class Editor {
     if (mode.temporary) return !mode.if_not_exists || catalog_.temporary(context_.thread_id, name) == nullptr;
     if (context_.from_dump) return true;
     if (mode.or_replace) claim(name, false);
-    if (!mode.if_not_exists) return true;
+    // CREATE … SELECT that finds its table logs nothing.
+    if (!mode.if_not_exists || context_.took_effect || context_.in_transaction) return true;
     const TableEntry entry = catalog_.table(name);
     if (entry.definition && entry.presence == kPresent) return false;
     if (context_.server.is_mariadb() && context_.originated_here && kind != Kind::kView) return true;

@@ -12,6 +12,9 @@ void skip_modifiers(TokenCursor& in) {
 }
 
 std::optional<ObjectName> parse_target(TokenCursor& in) {
+  while (in.accept("SET STATEMENT")) {
+    while (!in.accept("FOR")) in.skip();
+  }
   if (in.accept("INSERT|REPLACE")) {
     skip_modifiers(in);
     in.accept("INTO");
@@ -25,6 +28,7 @@ std::optional<ObjectName> parse_target(TokenCursor& in) {
   skip_modifiers(in);
   in.accept("FROM");
   ObjectName table = in.table_name();
+  if (in.accept("AS") || (in.at_name() && in.at("SET|WHERE", 1))) in.take();
   // Anything else may be the start of a join.
   if (in.at_end() || in.at("SET|WHERE|ORDER BY|LIMIT")) return table;
   return std::nullopt;

@@ -61,6 +61,8 @@ class DumpReader {
     return tables_;
   }
 
+  [[nodiscard]] const DumpOrigin& origin() const noexcept { return origin_; }
+
  private:
   void warn(const Piece& piece, std::string_view message) {
     if (!settings_.warn || ++warnings_ > kMaxWarnings + 1) return;
@@ -71,7 +73,13 @@ class DumpReader {
   void read_header(std::string_view comment) {
     constexpr std::string_view kVersion = "-- Server version";
     constexpr std::string_view kDatabase = "Database:";
-    if (comment.starts_with(kVersion)) {
+    constexpr std::string_view kCompleted = "-- Dump completed on ";
+    constexpr std::string_view kGtids = "-- SET GLOBAL gtid_slave_pos='";
+    if (comment.starts_with(kCompleted)) {
+      origin_.completed = comment.substr(kCompleted.size());
+    } else if (comment.starts_with(kGtids)) {
+      origin_.gtids = comment.substr(kGtids.size(), comment.rfind('\'') - kGtids.size());
+    } else if (comment.starts_with(kVersion)) {
       const std::size_t start = std::min(comment.find_first_of("0123456789"), comment.size());
       const ServerVersion version = ServerVersion::parse(comment.substr(start));
       if (version.number != 0) context_.server = version;
@@ -125,6 +133,9 @@ class DumpReader {
     } else if (in.at_name() || in.peek().kind == Token::Kind::kString) {
       value = in.name_or_string();
     }
+    if (name == "gtid_purged" || name == "gtid_slave_pos") {
+      origin_.gtids = value == "+" ? in.name_or_string() : value.substr(value.starts_with('+') ? 1 : 0);
+    }
     if (name == "sql_mode") context_.sql_mode = parse_sql_mode(value);
     if (name == "character_set_client" && !source_.is_transcoded()) {
       context_.client_charset = Charset::named(value, context_.server.flavor);
@@ -150,6 +161,7 @@ class DumpReader {
   TextSource source_;
   StatementContext context_;
   std::map<std::string, std::string> variables_;
+  DumpOrigin origin_;
   std::size_t tables_ = 0;
   std::size_t warnings_ = 0;
   bool has_header_ = false;
@@ -157,17 +169,21 @@ class DumpReader {
 
 }  // namespace
 
-void read_dump(const std::string& path, const DumpSettings& settings, Catalog& catalog) {
+DumpOrigin read_dump(const std::string& path, const DumpSettings& settings, Catalog& catalog) {
   auto input = open_input(path);
   std::size_t tables = 0;
+  DumpOrigin origin;
   try {
-    tables = DumpReader(path, std::move(input), settings, catalog).read();
+    DumpReader reader(path, std::move(input), settings, catalog);
+    tables = reader.read();
+    origin = reader.origin();
   } catch (const Error& error) {
     fail(ErrorKind::kIo, "{}: {}", path, error.what());
   }
   if (tables == 0) {
     fail(ErrorKind::kUsage, "{} holds no table definition; --schema takes the output of `mysqldump --no-data`", path);
   }
+  return origin;
 }
 
 }  // namespace rowtap

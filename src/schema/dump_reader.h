@@ -16,7 +16,13 @@ struct DumpSettings {
   std::function<void(const std::string&)> warn;
 };
 
+// What a dump says of when it was made. Each is empty if it says nothing.
+struct DumpOrigin {
+  std::string gtids;
+  std::string completed;
+};
+
 // Adds the tables of mysqldump's output to `catalog`. Throws ErrorKind::kIo or kUsage.
-void read_dump(const std::string& path, const DumpSettings& settings, Catalog& catalog);
+DumpOrigin read_dump(const std::string& path, const DumpSettings& settings, Catalog& catalog);
 
 }  // namespace rowtap

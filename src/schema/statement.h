@@ -33,6 +33,8 @@ struct StatementContext {
   bool in_transaction = false;
   // Known to have run first on the server that wrote the log. MariaDB then logs no idle CREATE TABLE IF NOT EXISTS.
   bool originated_here = false;
+  // Known to have changed something, so that IF NOT EXISTS found nothing.
+  bool took_effect = false;
   // A dump says what exists, so its CREATE … IF NOT EXISTS counts, but not that nothing else does.
   bool from_dump = false;
 };

@@ -4,8 +4,8 @@
 #include "base/time_text.h"
 #include "capture/transaction_decoder.h"
 #include "rowtap/stream.h"
-#include "schema/dump_reader.h"
 #include "source/origin.h"
+#include "source/schema_dump.h"
 
 namespace rowtap {
 
@@ -71,12 +71,13 @@ class ChangeStream::Impl {
     schemas_.emplace(SchemaTracker::Options{.filter = options.filter,
                                             .positional = options.unknown_schema == UnknownSchema::kPositional,
                                             .lower_case_table_names = origin_->lower_case_table_names(),
-                                            .fallback = origin_->fallback()});
+                                            .fallback = origin_->fallback()},
+                     context_.warnings);
     assembler_.emplace(Assembler::Options{.emit_statements = options.statements == Statements::kEmit,
                                           .with_sql = options.with_sql,
                                           .earlier_log = &origin_->earlier_log()},
                        *schemas_, context_.warnings);
-    awaits_dump_ = !options.schema_dump.empty();
+    if (!options.schema_dump.empty()) dump_.emplace(options.schema_dump, *schemas_, context_.warnings);
   }
 
   std::span<const Change> read_transaction(std::chrono::milliseconds wait) {
@@ -93,6 +94,7 @@ class ChangeStream::Impl {
           break;
         case EventSource::Status::kGap:
           schemas_->replace_catalog({});
+          assembler_->forget_prepared();
           break;
         case EventSource::Status::kIdle:
           return {};
@@ -104,6 +106,10 @@ class ChangeStream::Impl {
       }
     }
     ended_ = ended_ || (!cursor.in_transaction() && window.closes_after(cursor));
+    if (ended_ && !window.has_opened() && std::holds_alternative<Position>(window.from()) &&
+        cursor.position() < std::get<Position>(window.from())) {
+      context_.warnings.warn("--until comes before --from, so nothing is printed");
+    }
     return {};
   }
 
@@ -114,9 +120,8 @@ class ChangeStream::Impl {
       ended_ = true;
       return {};
     }
-    if (awaits_dump_) [[unlikely]] {
-      prepare_dump(cursor, is_wanted);
-    }
+    if (cursor.starts_transaction() && origin_->may_have_skipped_ddl()) schemas_->replace_catalog({});
+    if (dump_) dump_->follow(cursor, is_wanted);
 
     bool commits = false;
     try {
@@ -132,18 +137,6 @@ class ChangeStream::Impl {
     return changes;
   }
 
-  // The dump is read as soon as the dialect is known, and takes effect at the first transaction that is wanted.
-  void prepare_dump(const LogCursor& cursor, bool is_wanted) {
-    if (!dump_ && cursor.event().type == EventType::kFormatDescription) {
-      read_dump(context_.options.schema_dump,
-                {cursor.format().server, origin_->lower_case_table_names(), context_.options.on_warning},
-                dump_.emplace());
-    }
-    if (!dump_ || !is_wanted || !cursor.starts_transaction()) return;
-    schemas_->replace_catalog(*std::exchange(dump_, std::nullopt));
-    awaits_dump_ = false;
-  }
-
   void warn_of_cut(const Position& start) const {
     context_.warnings.warn(
         fmt::format("{}: the log ends inside the transaction that starts here, which is left out", start.to_string()));
@@ -154,8 +147,7 @@ class ChangeStream::Impl {
   std::optional<SchemaTracker> schemas_;
   std::optional<Assembler> assembler_;
   TransactionDecoder decoder_;
-  bool awaits_dump_ = false;
-  std::optional<Catalog> dump_;
+  std::optional<SchemaDump> dump_;
   bool ended_ = false;
 };
 

@@ -47,7 +47,9 @@ class FileOrigin final : public Origin, SchemaFallback, EarlierLog {
         address_(std::move(address)),
         context_(context),
         window_(start_in_files(context.options.from), parse_until(context.options.until)),
-        source_(paths_, context.warnings) {}
+        source_(paths_, context.warnings) {
+    require_reachable_end();
+  }
 
   void open() override {
     if (!address_) return;
@@ -69,6 +71,20 @@ class FileOrigin final : public Origin, SchemaFallback, EarlierLog {
     if (std::holds_alternative<AtHead>(from))
       fail(ErrorKind::kUsage, "--from now has no meaning in files; use rowtap tail");
     return from;
+  }
+
+  // A mistyped name would compare by its number alone. Relay logs have their source's names inside.
+  void require_reachable_end() const {
+    const auto* until = std::get_if<Position>(&window_.until());
+    const auto stem = [](const std::string& name) { return LogName::parse(name).value_or(LogName{name}).stem; };
+    const auto may_hold_it = [&](const std::string& path) {
+      const std::string name = log_name_of(path);
+      return stem(name) == stem(until->file) || name.find("relay") != std::string::npos;
+    };
+    if (until != nullptr && std::ranges::none_of(paths_, may_hold_it)) {
+      fail(ErrorKind::kUsage, "the file in --until is not named like those given, such as {}",
+           log_name_of(paths_.front()));
+    }
   }
 
   std::string supply(const ObjectName& name, Catalog& catalog, bool /*rows_depend_on_it*/) override {
@@ -136,8 +152,11 @@ class FileOrigin final : public Origin, SchemaFallback, EarlierLog {
     std::string path = source_.path();
     for (std::size_t step = 0; step < files_back && !path.empty(); ++step) {
       const auto given = std::ranges::find(paths_, path);
-      const std::string sibling = previous_log_file(path);
-      path = sibling.empty() && given != paths_.begin() && given != paths_.end() ? *std::prev(given) : sibling;
+      // Among numbered files, the one given before may lie beyond a gap.
+      const std::string before = given != paths_.begin() && given != paths_.end() ? *std::prev(given) : "";
+      const auto name = LogName::parse(log_name_of(path));
+      const bool precedes = !name || log_name_of(before) == LogName{name->stem, name->number - 1}.to_string();
+      path = precedes ? before : previous_log_file(path);
     }
     if (!can_be_read_twice(path)) return false;
     Warnings silence;

@@ -8,7 +8,7 @@
 namespace rowtap {
 
 // Compressed transactions are not opened. The only DDL in them is CREATE … SELECT, whose name was free before.
-std::optional<Statement> ddl_at(const LogCursor& cursor, bool lower_case_table_names) {
+std::optional<Statement> ddl_at(const LogCursor& cursor, std::optional<bool> lower_case_table_names) {
   if (cursor.role() != EventRole::kQuery || cursor.transaction().uncommitted_alter) return std::nullopt;
   Buffer scratch;
   const QueryEvent query = parse_query(cursor.event(), cursor.format(), scratch);

@@ -10,7 +10,7 @@
 namespace rowtap {
 
 // The statement of the cursor's event if it may shape a table.
-std::optional<Statement> ddl_at(const LogCursor& cursor, bool lower_case_table_names);
+std::optional<Statement> ddl_at(const LogCursor& cursor, std::optional<bool> lower_case_table_names);
 
 // The DDL that a stream has yet to reach: the last that touches each table and database.
 class LaterDdl {

@@ -36,6 +36,8 @@ class Origin {
   [[nodiscard]] virtual SchemaFallback* fallback() = 0;
   [[nodiscard]] virtual std::optional<bool> lower_case_table_names() const = 0;
 
+  // Whether the server left out transactions, and with them perhaps DDL, ahead of the one that starts here.
+  [[nodiscard]] virtual bool may_have_skipped_ddl() const { return false; }
   // Called between reads, for work that is due by the clock.
   virtual void tend() {}
   // A connection was lost while the current event was handled. Arranges for its transaction to come again, or throws.

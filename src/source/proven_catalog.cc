@@ -15,8 +15,10 @@ ProvenCatalog::ProvenCatalog(Session& session, const ServerLink& server, const D
     head_ = session.head();
     // MySQL 8 logs DDL before its catalog shows it.
     Statement overlapping{.touches = tables_under_ddl(session.connection())};
+    std::erase_if(overlapping.touches, [](const ObjectName& name) { return name.table.starts_with("#sql"); });
+    const bool is_committing = gtids_ && session.connection().version().is_mysql_from(80000) && session.is_committing();
     catalog_ = read_catalog(session.connection(), wanted);
-    scan_log(server, head_, session.head(), [&](const LogCursor& cursor) {
+    scan_log(server, is_committing ? DumpStart(*gtids_) : head_, session.head(), [&](const LogCursor& cursor) {
       const std::optional<Statement> ddl = ddl_at(cursor, session.settings().lower_case_table_names);
       if (!ddl) return;
       std::ranges::copy(ddl->touches, std::back_inserter(overlapping.touches));

@@ -42,6 +42,13 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
   SchemaFallback* fallback() override { return this; }
   [[nodiscard]] std::optional<bool> lower_case_table_names() const override { return lower_case_table_names_; }
 
+  // A set with holes lets transactions through among those that it holds. All of those lie before the first head.
+  [[nodiscard]] bool may_have_skipped_ddl() const override {
+    const LogCursor& cursor = follower_->cursor();
+    return cursor.transaction().follows_a_skip && cursor.transaction_count() > 1 &&
+           std::holds_alternative<GtidSet>(from_) && (!catalog_ || here() < catalog_->head());
+  }
+
   void tend() override {
     if (!ends_at_head_from_micros_ || window_.knows_head() || now_micros() < *ends_at_head_from_micros_) return;
     try {

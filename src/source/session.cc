@@ -23,9 +23,11 @@ bool ServerHistory::contains(const GtidSet& gtids) const {
   if (gtids.flavor() != Flavor::kMariaDb) return executed.contains(gtids);
   // A higher number from another writer proves nothing: a promoted replica goes on from wherever it had got to.
   return std::ranges::all_of(gtids.domains(), [this](const auto& entry) {
-    return std::ranges::any_of(last_by_writer, [&wanted = entry.second](const Gtid& last) {
-      return last.domain == wanted.domain && last.server_id == wanted.server_id && last.number >= wanted.number;
-    });
+    const Gtid& wanted = entry.second;
+    // A replica that was made from a backup has applied more than it has logged, and can go on only from exactly there.
+    return std::ranges::count(applied, wanted) > 0 || std::ranges::any_of(last_by_writer, [&](const Gtid& last) {
+             return last.domain == wanted.domain && last.server_id == wanted.server_id && last.number >= wanted.number;
+           });
   });
 }
 
@@ -41,15 +43,17 @@ Position Session::head() {
 }
 
 ServerHistory Session::history() {
-  const Connection::Row row = only_row(
-      connection_,
-      flavor() == Flavor::kMariaDb ? "SELECT @@gtid_binlog_pos, CONCAT(@@gtid_binlog_state, ',', @@gtid_slave_pos)"
-                                   : "SELECT @@global.gtid_executed, ''",
-      2);
+  const Connection::Row row =
+      only_row(connection_,
+               flavor() == Flavor::kMariaDb ? "SELECT @@gtid_binlog_pos, @@gtid_binlog_state, @@gtid_slave_pos"
+                                            : "SELECT @@global.gtid_executed, '', ''",
+               3);
   auto executed = GtidSet::parse(row[0].value_or(""));
   auto last_by_writer = parse_mariadb_gtids(row[1].value_or(""));
-  if (!executed || !last_by_writer) fail(ErrorKind::kServer, "{}: its GTID set needs a newer rowtap", name());
-  return {std::move(*executed), std::move(*last_by_writer)};
+  auto applied = parse_mariadb_gtids(row[2].value_or(""));
+  if (!executed || !last_by_writer || !applied)
+    fail(ErrorKind::kServer, "{}: its GTID set needs a newer rowtap", name());
+  return {std::move(*executed), std::move(*last_by_writer), std::move(*applied)};
 }
 
 std::int64_t Session::clock_micros() {
@@ -58,6 +62,8 @@ std::int64_t Session::clock_micros() {
   std::from_chars(text.data(), text.data() + text.size(), seconds);
   return std::int64_t{seconds} * 1'000'000;
 }
+
+bool Session::is_committing() { return only_row(connection_, "SELECT @@global.gtid_owned <> ''", 1)[0] == "1"; }
 
 Session ServerLink::connect() const {
   Session session(*address, endpoint, *stop);

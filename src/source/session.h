@@ -23,8 +23,9 @@ struct ServerIdentity {
 // What a server has executed.
 struct ServerHistory {
   GtidSet executed;
-  // MariaDB: the last GTID of each domain and server, in its binlog or applied as a replica.
+  // MariaDB: the last GTID in its binlog of each domain and server, and the last of each domain applied as a replica.
   std::vector<Gtid> last_by_writer;
+  std::vector<Gtid> applied;
 
   [[nodiscard]] bool contains(const GtidSet& gtids) const;
 };
@@ -45,6 +46,8 @@ class Session {
   Position head();
   ServerHistory history();
   std::int64_t clock_micros();
+  // Whether some transaction has its GTID, and so may be in the log, but has not committed.
+  bool is_committing();
 
  private:
   Connection connection_;

@@ -32,6 +32,11 @@ bool Window::follow_to_start(const LogCursor& cursor) {
            "{}: this transaction has no GTID of the kind in --from; start at FILE:OFFSET or a time",
            head.start.to_string());
     }
+    if (cursor.transaction_count() == 1 && !gtids->contains(cursor.gtids())) {
+      fail(ErrorKind::kPosition,
+           "{}: the files begin behind '{}', of which --from lacks some; give the files before them too",
+           head.start.to_string(), cursor.gtids().to_string());
+    }
     const bool is_new = !gtids->contains(*head.gtid);
     has_opened_ = has_opened_ || is_new;
     return is_new;

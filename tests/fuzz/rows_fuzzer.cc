@@ -20,7 +20,8 @@ void check(ByteReader input) {
       (choice & 4U) != 0 ? ServerVersion{Flavor::kMariaDb, 101106} : ServerVersion{.number = 90600};
   const Bytes description = input.take(input.u16());
   const std::vector<std::byte> apart(description.begin(), description.end());  // To show overruns.
-  SchemaTracker schemas({.positional = true});
+  Warnings warnings;
+  SchemaTracker schemas({.positional = true}, warnings);
   const auto plan = schemas.plan_for(apart, server).plan;
   if (plan->refusal) return;
 
@@ -28,7 +29,6 @@ void check(ByteReader input) {
   RowCursor read(*plan, kind, columns, input.rest());
   RowCursor skipped = read;
   Arena arena;
-  Warnings warnings;
   RowReader reader(arena, warnings);
   std::vector<Value> values(2 * plan->slot_count());
   const Transaction transaction;

@@ -13,6 +13,7 @@ TEST(DmlTarget, IsTheOneTableThatAStatementChanges) {
       {"UPDATE IGNORE t SET n = 1", "app.t"},
       {"DELETE QUICK FROM x.t WHERE n IN (SELECT 1)", "x.t"},
       {"DELETE FROM t", "app.t"},
+      {"SET STATEMENT sql_mode = '' FOR UPDATE mysql.user u SET u.plugin = ''", "mysql.user"},
       {"LOAD DATA INFILE 'INTO TABLE x' REPLACE INTO TABLE t", "app.t"},
       {"UPDATE t, u SET u.n = t.n", ""},
       {"UPDATE t JOIN u ON 1 SET u.n = 1", ""},

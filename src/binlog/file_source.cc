@@ -64,6 +64,12 @@ EventSource::Status FileSource::read(bool may_wait) {
   }
   if (!has_header) {
     if (!ahead().empty()) end_inside_event();
+    // Before another file, that shows as a gap.
+    if (opened_ == paths_.size() && !current_.closed && !current_.in_use && !cursor().in_transaction() &&
+        !cursor().is_relay_log()) {
+      warnings_->warn(fmt::format(
+          "{}:{}: the file ends without a closing event, so it is cut short or its server crashed", path(), offset_));
+    }
     return Status::kEnd;
   }
   const Event header = parse_event_header(ahead());

@@ -39,6 +39,9 @@ class LogCursor {
   // For a stream that starts behind the head of a file, where the log does not tell.
   void assume_gtids(GtidSet gtids);
 
+  // Counts transactions as earlier ones that no file tells of.
+  void assume_unlogged(const GtidSet& gtids) { gtids_.unite(gtids); }
+
   // Moves to the next event, whose bytes must outlive its use. Throws ErrorKind::kCorrupt, without a place.
   void advance(Bytes event);
   // The same for a payload event that comes in parts, the first with its header; the caller verifies the checksum.

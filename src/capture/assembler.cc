@@ -246,6 +246,7 @@ void Assembler::take_ddl(const Statement& statement, bool failed, const Statemen
       statement.kind == StatementKind::kSilent || schemas_->catalog().is_about_temporary_table(statement);
   schemas_->apply(statement, failed, wanted_);
   if (!wanted_ || is_silent) return;
+  if (statement.kind == StatementKind::kTruncate && context.thread_specific) warn_of_temporary_table(statement, cursor);
 
   const TableFilter& filter = schemas_->options().filter;
   const auto is_wanted = [&](const ObjectName& name) {
@@ -253,18 +254,30 @@ void Assembler::take_ddl(const Statement& statement, bool failed, const Statemen
   };
   const Operation operation = statement.kind == StatementKind::kTruncate ? Operation::kTruncate : Operation::kDdl;
   const bool follows_ddl_alone = current_.records.size() == ddl_bytes_;
-  bool any_wanted = false;
   for (const Subject& subject : statement.subjects) {
     if (is_wanted(subject.name) || (subject.renamed_to && is_wanted(*subject.renamed_to))) {
       add_statement(operation, subject, statement.sql, cursor);
-      any_wanted = true;
     } else {
       current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
     }
   }
   // MariaDB logs the DROP of a CREATE OR REPLACE … SELECT that failed, and then ROLLBACK.
   if (follows_ddl_alone) ddl_bytes_ = current_.records.size();
-  if (statement.fills_table && any_wanted) take_dml(statement.sql, std::nullopt, context, cursor);
+  if (statement.fills_table) take_dml(statement.sql, statement.subjects.front().name, context, cursor);
+}
+
+// Row logging leaves temporary tables out, so the mark mostly comes from a procedure that also uses one.
+void Assembler::warn_of_temporary_table(const Statement& truncate, const LogCursor& cursor) const {
+  const ObjectName& name = truncate.subjects.front().name;
+  if (schemas_->catalog().database(name.database).complete ||
+      !schemas_->options().filter.wants_table(name.database, name.table) ||
+      !warnings_->is_new("truncate of " + name.database + '.' + name.table)) {
+    return;
+  }
+  warnings_->warn(fmt::format(
+      "{}:{}: this TRUNCATE of {}.{} comes from a session that uses temporary tables; unless that session has "
+      "binlog_format=ROW, it may be of a temporary table of that name",
+      cursor.position().file, cursor.event_offset(), name.database, name.table));
 }
 
 void Assembler::take_dml(const std::string& sql, const std::optional<ObjectName>& target,
@@ -274,11 +287,14 @@ void Assembler::take_dml(const std::string& sql, const std::optional<ObjectName>
     warnings_->warn(fmt::format("{}:{}: {}", cursor.position().file, cursor.event_offset(), message));
   };
   // Heartbeat and checksum tools, and managed services, write their own tables by statement.
-  if (target && !schemas_->options().filter.wants_table(target->database, target->table)) {
+  const auto definition = target ? schemas_->catalog().find(*target) : nullptr;
+  const bool is_view = definition && definition->kind == TableDefinition::Kind::kView;
+  if (target && !is_view && !schemas_->options().filter.wants_table(target->database, target->table)) {
     const std::string name = target->database + '.' + target->table;
     if (!is_system_database(target->database)) {
       warn_once("statements on " + name, "passing over DML on the unwanted table " + name +
-                                             " that is logged as statements; what its triggers change is missed");
+                                             " that is logged as statements; what they change elsewhere, through "
+                                             "triggers, functions or views, is missed");
     }
     return current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
   }

@@ -59,7 +59,7 @@ class Editor {
     const bool temporary = is_temporary(alter.name);
     TableEntry entry = claim(alter.name, temporary);
     if (alter.if_exists && entry.presence == kAbsent) return;
-    if (!temporary && context_.thread_specific && !alter.absorbed) {
+    if (!temporary && may_be_temporary(alter.name) && !alter.absorbed) {
       entry = {.name = alter.name, .reason = kTemporaryDoubt};
     } else if (const auto before = entry.definition; before && before->kind != Kind::kView) {
       const std::string charset = catalog_.database(default_charset_source(alter, context_)).charset;
@@ -119,6 +119,12 @@ class Editor {
     return context_.thread_specific && catalog_.temporary(context_.thread_id, name) != nullptr;
   }
 
+  // Procedures that use any temporary table have their statements marked too. In a database whose whole life is in the
+  // log, a temporary table that is logged at all has been seen.
+  [[nodiscard]] bool may_be_temporary(const ObjectName& name) const {
+    return context_.thread_specific && !catalog_.database(name.database).complete;
+  }
+
   [[nodiscard]] bool has_namesake(const ObjectName& name) const { return !catalog_.namesakes(name).empty(); }
 
   // The entry of a table that is about to change. Unless the name is defined as it is spelled, it may mean a namesake.
@@ -174,7 +180,7 @@ class Editor {
     const ObjectName& name = create.name;
     const bool temporary = is_temporary(original);
     // OR REPLACE is marked as thread-specific in any case.
-    if (!temporary && context_.thread_specific && !create.mode.or_replace)
+    if (!temporary && may_be_temporary(original) && !create.mode.or_replace)
       return {name, kPresent, nullptr, kTemporaryDoubt};
     const auto definition =
         temporary ? catalog_.temporary(context_.thread_id, original)->definition : catalog_.table(original).definition;

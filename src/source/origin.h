@@ -36,6 +36,8 @@ class Origin {
   [[nodiscard]] virtual SchemaFallback* fallback() = 0;
   [[nodiscard]] virtual std::optional<bool> lower_case_table_names() const = 0;
 
+  // Whether --from can be a GTID set here.
+  [[nodiscard]] virtual bool starts_by_gtid() const { return true; }
   // Whether the server left out transactions, and with them perhaps DDL, ahead of the one that starts here.
   [[nodiscard]] virtual bool may_have_skipped_ddl() const { return false; }
   // Called between reads, for work that is due by the clock.

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 constexpr auto kFirstHeadCheck = 2s;
 constexpr auto kLongestHeadCheck = 8s;
+constexpr auto kAfterFailedHeadCheck = 30s;
+constexpr auto kHeadCheckTimeout = 2s;
 
 void join(std::string& problems, std::string_view problem) { problems.append(problems.empty() ? "" : ". ") += problem; }
 
@@ -39,7 +41,10 @@ EventSource::Status ServerFollower::next(std::chrono::milliseconds wait) {
     bookmark_.settled = bookmark_.newest;
     if (std::exchange(bookmark_.owes_skipping, false)) drop_dump();
   }
-  if (dump_ && lull_ && wait != 0ms) watch_head();
+  if (dump_ && lull_ && wait != 0ms && Outage::Clock::now() >= lull_->next_check) {
+    if (receive(0ms)) return Status::kEvent;
+    if (dump_) watch_head();
+  }
   if (dump_) return receive(wait) ? Status::kEvent : Status::kIdle;
 
   const std::chrono::milliseconds pause = outage_->time_to_next_try();
@@ -138,17 +143,17 @@ void ServerFollower::drop_dump() {
 
 // After a reset of the log a dump can go on sending heartbeats for a file that is no more.
 void ServerFollower::watch_head() {
-  if (Outage::Clock::now() < lull_->next_check) return;
-  lull_->interval = std::min(lull_->interval * 2, kLongestHeadCheck);
-  lull_->next_check = Outage::Clock::now() + lull_->interval;
-  Position head;
+  std::optional<Position> head;
   try {
-    head = server().connect().head();
+    head = server().connect(std::min<std::chrono::milliseconds>(server().address->timeout, kHeadCheckTimeout)).head();
   } catch (const Error& error) {
     // It has become a replica that logs nothing. That it is gone, the dump notices by itself.
     if (error.kind() == ErrorKind::kServer) drop_dump();
-    return;
   }
+  // Commits wait while a check hangs, so one that failed is not repeated soon.
+  lull_->interval = head ? std::min(lull_->interval * 2, kLongestHeadCheck) : kAfterFailedHeadCheck;
+  lull_->next_check = Outage::Clock::now() + lull_->interval;
+  if (!head) return;
   const bool was_ahead = std::exchange(lull_->head_was_ahead, head > cursor().position());
   if (head < cursor().position() || (was_ahead && lull_->head_was_ahead)) drop_dump();
 }

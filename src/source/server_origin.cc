@@ -42,6 +42,8 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
   SchemaFallback* fallback() override { return this; }
   [[nodiscard]] std::optional<bool> lower_case_table_names() const override { return lower_case_table_names_; }
 
+  [[nodiscard]] bool starts_by_gtid() const override { return has_gtids_; }
+
   // A set with holes lets transactions through among those that it holds. All of those lie before the first head.
   [[nodiscard]] bool may_have_skipped_ddl() const override {
     const LogCursor& cursor = follower_->cursor();
@@ -88,6 +90,10 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
       window_.close_at(catalog_->head());
     }
 
+    has_gtids_ = session.settings().gtids;
+    // Another server may hold those in its log, and would send them after a failover.
+    const GtidSet unlogged =
+        has_gtids_ && !std::holds_alternative<GtidSet>(from_) ? session.history().unlogged : GtidSet();
     follower_.emplace(
         std::move(session), server, *start,
         ServerFollower::Options{
@@ -98,6 +104,7 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
             .on_warning = options.on_warning,
             .on_notice = options.on_notice,
         });
+    follower_->cursor().assume_unlogged(unlogged);
     std::string where = options.from;
     if (std::holds_alternative<AtHead>(from_)) where = catalog_->head().to_string();
     if (std::holds_alternative<Unbounded>(from_)) where = std::get<Position>(*start).to_string();
@@ -182,6 +189,7 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
   Bound from_;
   Window window_;
   bool has_connected_ = false;
+  bool has_gtids_ = false;
   bool lower_case_table_names_ = false;
   TableFilter filter_;
   // When, by this machine's clock, the head of the log becomes the end of the stream.

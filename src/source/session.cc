@@ -45,15 +45,20 @@ Position Session::head() {
 ServerHistory Session::history() {
   const Connection::Row row =
       only_row(connection_,
-               flavor() == Flavor::kMariaDb ? "SELECT @@gtid_binlog_pos, @@gtid_binlog_state, @@gtid_slave_pos"
-                                            : "SELECT @@global.gtid_executed, '', ''",
-               3);
+               flavor() == Flavor::kMariaDb ? "SELECT @@gtid_binlog_pos, @@gtid_binlog_state, @@gtid_slave_pos, ''"
+                                            : "SELECT @@global.gtid_executed, '', '', @@global.gtid_purged",
+               4);
   auto executed = GtidSet::parse(row[0].value_or(""));
   auto last_by_writer = parse_mariadb_gtids(row[1].value_or(""));
   auto applied = parse_mariadb_gtids(row[2].value_or(""));
-  if (!executed || !last_by_writer || !applied)
+  auto unlogged = GtidSet::parse(row[3].value_or(""));
+  if (!executed || !last_by_writer || !applied || !unlogged) {
     fail(ErrorKind::kServer, "{}: its GTID set needs a newer rowtap", name());
-  return {std::move(*executed), std::move(*last_by_writer), std::move(*applied)};
+  }
+  for (const Gtid& gtid : *applied) {
+    if (!executed->domains().contains(gtid.domain)) unlogged->add(gtid);
+  }
+  return {std::move(*executed), std::move(*last_by_writer), std::move(*applied), std::move(*unlogged)};
 }
 
 std::int64_t Session::clock_micros() {
@@ -65,8 +70,10 @@ std::int64_t Session::clock_micros() {
 
 bool Session::is_committing() { return only_row(connection_, "SELECT @@global.gtid_owned <> ''", 1)[0] == "1"; }
 
-Session ServerLink::connect() const {
-  Session session(*address, endpoint, *stop);
+Session ServerLink::connect(std::chrono::milliseconds timeout) const {
+  ServerAddress timed = *address;
+  timed.timeout = timeout;
+  Session session(timed, endpoint, *stop);
   if (session.identity() != identity)
     fail(ErrorKind::kConnection, "{}: another server answers there now", session.name());
   return session;

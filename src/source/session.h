@@ -26,6 +26,8 @@ struct ServerHistory {
   // MariaDB: the last GTID in its binlog of each domain and server, and the last of each domain applied as a replica.
   std::vector<Gtid> last_by_writer;
   std::vector<Gtid> applied;
+  // What its binlog does not hold, and may not even mention, as after a restore from a backup.
+  GtidSet unlogged;
 
   [[nodiscard]] bool contains(const GtidSet& gtids) const;
 };
@@ -63,7 +65,8 @@ struct ServerLink {
   ServerIdentity identity;
 
   // Throws ErrorKind::kConnection also if another server now answers there.
-  [[nodiscard]] Session connect() const;
+  [[nodiscard]] Session connect() const { return connect(address->timeout); }
+  [[nodiscard]] Session connect(std::chrono::milliseconds timeout) const;
 };
 
 // Calls `use` with a session on each of the first `count` endpoints until it returns without an Error. Throws what they

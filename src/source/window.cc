@@ -26,7 +26,7 @@ bool Window::follow_to_start(const LogCursor& cursor) {
     if (cursor.role() != EventRole::kGtid) return true;
     is_open_ = has_opened_ = commits_from(head, *time);
   }
-  if (const auto* gtids = std::get_if<GtidSet>(&from_)) {
+  if (auto* gtids = std::get_if<GtidSet>(&from_)) {
     if (!head.gtid || head.gtid->flavor != gtids->flavor()) {
       fail(ErrorKind::kPosition,
            "{}: this transaction has no GTID of the kind in --from; start at FILE:OFFSET or a time",
@@ -37,6 +37,12 @@ bool Window::follow_to_start(const LogCursor& cursor) {
            "{}: the files begin behind '{}', of which --from lacks some; give the files before them too",
            head.start.to_string(), cursor.gtids().to_string());
     }
+    // MariaDB's numbers need not rise, so all that follows the named transaction in its domain is new.
+    for (const auto& [domain, gtid] : cursor.gtids().domains()) {
+      const auto named = gtids->domains().find(domain);
+      if (named != gtids->domains().end() && named->second == gtid) gtids->remove(gtid);
+    }
+    is_open_ = gtids->empty();
     const bool is_new = !gtids->contains(*head.gtid);
     has_opened_ = has_opened_ || is_new;
     return is_new;

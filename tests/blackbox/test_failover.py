@@ -7,7 +7,7 @@ import pytest
 from ledger import Ledger, assert_history
 from proxy import Proxy
 from replication import REPLICA_OPTIONS, catch_up, pause, promote, replicate, resume
-from scene import Scene, purge_before, reset_logs
+from scene import Scene, logged_gtids, purge_before, reset_logs
 from servers import Server
 
 from cli import ids
@@ -225,3 +225,35 @@ def test_start_at_the_end_of_a_file_that_a_crash_closes(cli, start_server):
     assert ids(tail.interrupt().done()) == [2]
     assert ids(cli.tail(scene.url, head).done()) == [2]
     assert ids(cli.decode(*scene.files(), "--from", head).done()) == [2]
+
+
+def test_offset_counts_on_the_first_host_alone(cli, pair):
+    pair.to_primary.block()
+    cli.tail(pair.url, "binlog.000001:4").stopped(pair.to_primary.address)
+
+
+def test_start_by_gtid_passes_over_a_host_that_is_behind(cli, pair):
+    pause(pair.replica)
+    scene = Scene(pair.primary)
+    seen = logged_gtids(pair.primary)
+    scene.sql("CREATE TABLE t (id INT)", "INSERT INTO t VALUES (1)")
+    assert ids(cli.tail(f"{pair.to_replica.url},{pair.to_primary.address}", seen).done()) == [1]
+
+
+def test_history_that_a_rebuilt_replica_never_logged_is_not_replayed(cli, flavor, start_server):
+    primary, replica = start_server(), start_server(*REPLICA_OPTIONS)
+    scene = Scene(primary)
+    old_domain = ["SET gtid_domain_id = 7"] if flavor == "mariadb" else []
+    backup = ["CREATE TABLE t (id INT)", "INSERT INTO t VALUES (1)"]
+    scene.sql(*old_domain, *backup)
+    replica.query("SET sql_log_bin = 0", f"CREATE DATABASE {scene.db}", f"USE {scene.db}", *backup)
+    variable = "gtid_slave_pos" if flavor == "mariadb" else "gtid_purged"
+    replica.query(f"SET GLOBAL {variable} = '{logged_gtids(primary)}'")
+    replicate(replica, primary.port)
+    tail = cli.follow(f"{replica.url},127.0.0.1:{primary.port}", "--from", "earliest")
+    scene.sql("INSERT INTO t VALUES (2)")
+    tail.wait_for_id(2)
+    replica.kill()
+    scene.sql("INSERT INTO t VALUES (3)")
+    tail.wait_for_id(3)
+    assert ids(tail.interrupt().done()) == [2, 3]

@@ -118,3 +118,23 @@ def test_index_naming_a_missing_file(cli, files, tmp_path):
 def test_nothing_to_read(cli, tmp_path):
     assert cli.decode(tmp_path / "absent.000001").stopped("absent.000001") == []
     assert cli.decode(tmp_path).stopped(str(tmp_path)) == []
+
+
+def test_file_given_twice_is_refused(cli, files):
+    assert ids(cli.decode(files[0], files[0]).stopped("twice", status=2)) == [1, 2]
+
+
+def test_gtid_set_that_ends_before_the_files_is_refused(cli, scene, files):
+    seen = scene.row_transactions()[0].name.replace(":", ":1-")
+    assert cli.decode(files[2], "--from", seen).stopped("the files before") == []
+
+
+def test_until_in_a_file_of_another_name_is_refused(cli, files):
+    cli.decode(*files, "--until", "mysql-bin.000001:4").stopped("--until", status=2)
+
+
+def test_last_file_cut_between_transactions_is_warned_of(cli, scene, files):
+    cut = files[0].read_bytes()[: scene.row_transactions()[0].end]
+    outcome = cli.decode("-", stdin=cut)
+    assert ids(outcome.done()) == [1, 2]
+    assert len(outcome.warnings) == 1 and "cut short" in outcome.warnings[0]

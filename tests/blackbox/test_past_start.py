@@ -1,8 +1,11 @@
 """A start in the past may use today's columns only for tables that no DDL has touched since."""
 
-import pytest
+import threading
 
-from cli import afters, row_events
+import pytest
+from scene import Scene
+
+from cli import afters, row_events, wait_until
 
 # Each leaves the table map as it was, and today's catalog wrong for the older row.
 SWAPS = {
@@ -86,3 +89,65 @@ def test_ddl_that_was_not_logged_is_noticed_where_it_changes_the_shape(cli, scen
     scene.sql("SET sql_log_bin = 0", "ALTER TABLE swapped MODIFY a VARCHAR(9)")
     scene.sql("INSERT INTO swapped VALUES (4, 'text', 0)")
     assert afters(tail.outcome().stopped(f"{scene.db}.swapped")) == [NEW_ROW]
+
+
+@pytest.mark.flavors("mysql-5.7", "mysql-8.4")
+def test_dump_whose_gtids_are_older_than_the_start_is_brought_forward(cli, scene, dump):
+    swap(scene, "moved")
+    start = scene.row_transactions()[-1].pos
+    assert afters(cli.decode(*scene.files(), "--schema", dump, "--from", start).done_quietly()) == [NEW_ROW]
+
+
+@pytest.mark.flavors("mariadb")
+def test_dump_that_may_be_older_than_the_start_is_warned_of(cli, scene, dump):
+    swap(scene, "moved")
+    outcome = cli.decode(*scene.files(), "--schema", dump, "--from", scene.row_transactions()[-1].pos)
+    assert len(outcome.warnings) == 1 and f"older than this DDL on {scene.db}.swapped" in outcome.warnings[0]
+
+
+@pytest.mark.flavors("mysql-5.7", "mysql-8.4")
+def test_dump_that_is_newer_than_ddl_is_found_out(cli, scene, dump, tmp_path):
+    swap(scene, "moved")
+    todays = scene.dump_schema(tmp_path / "today.sql")
+    cli.tail(scene.url, scene.start, "--schema", todays).stopped(f"{scene.db}.swapped", "older than", "wrong names")
+
+
+@pytest.mark.flavors("mysql-8.4")
+def test_ddl_in_a_hole_of_the_gtid_set_counts(cli, scene):
+    scene.sql("CREATE TABLE swapped (id INT, a INT, b INT)")
+    swap(scene, "moved")
+    *_, create, alter, _ = (transaction.name.split(":") for transaction in scene.transactions())
+    seen = f"{create[0]}:1-{int(create[1]) - 1}:{alter[1]}"
+    assert afters(cli.tail(scene.url, seen).done()) == [NEW_ROW]
+
+
+def test_new_start_gets_past_ddl_that_was_not_logged(cli, scene):
+    scene.sql("CREATE TABLE t (id INT)", "SET sql_log_bin = 0", "ALTER TABLE t ADD n INT")
+    scene.sql("INSERT INTO t VALUES (1, 2)")
+    cli.tail(scene.url, scene.start).stopped("sql_log_bin=0")
+    assert afters(cli.tail(scene.url, scene.row_transactions()[-1].pos).done()) == scene.select("t")
+
+
+@pytest.mark.flavors("mysql-8.0", "mysql-8.4")
+@pytest.mark.parametrize("witness", ["locks", "gtids"])
+def test_alter_that_is_logged_but_not_committed_at_the_start(cli, start_server, witness):
+    options = ["--sync-binlog=1"] + (["--performance-schema=OFF"] if witness == "gtids" else [])
+    scene = Scene(start_server(*options, gtid=witness == "gtids"))
+    scene.sql("CREATE TABLE swapped (id INT, a INT, b INT)", "SET GLOBAL binlog_group_commit_sync_delay = 1000000")
+    file = scene.server.data / scene.first
+    size = file.stat().st_size
+    alter = threading.Thread(target=scene.sql, args=SWAPS["renamed"])
+    alter.start()
+    wait_until(lambda: file.stat().st_size > size, "the ALTER in the log")
+    tail = cli.follow(scene.url)
+    alter.join()
+    scene.sql("SET GLOBAL binlog_group_commit_sync_delay = 0", "INSERT INTO swapped SET id = 3, a = 30, b = 40")
+    tail.wait_for_id(3)
+    assert afters(tail.interrupt().done()) == [NEW_ROW]
+
+
+@pytest.mark.flavors("mysql-8.4")
+def test_if_not_exists_counts_only_where_it_took_effect(cli, scene, dump):
+    scene.sql("CREATE TABLE IF NOT EXISTS swapped (id INT, b INT, a INT)", "CREATE TABLE IF NOT EXISTS fresh (id INT)")
+    scene.sql("INSERT INTO swapped VALUES (3, 30, 40)", "INSERT INTO fresh VALUES (4)")
+    assert afters(cli.decode(*scene.files()).done())[-2:] == [{"@1": 3, "@2": 30, "@3": 40}, {"id": 4}]

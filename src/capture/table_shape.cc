@@ -212,8 +212,10 @@ std::string doubt_about_mariadb_table(const TableMap& map, const Table& table) {
   const auto could_be_period = [](const MappedColumn& column) {
     return column.type == FieldType::kTimestamp && column.scale == 6 && !column.nullable;
   };
+  // Each unique key of a versioned table holds the row's end, though not always as its last part.
+  const auto could_be_row_end = [&](std::size_t index) { return could_be_period(map.columns[index]); };
   if (std::ranges::count_if(map.columns, could_be_period) >= 2 &&
-      (map.primary_key.empty() || could_be_period(map.columns[map.primary_key.back()]))) {
+      (map.primary_key.empty() || std::ranges::any_of(map.primary_key, could_be_row_end))) {
     return "the binlog does not tell whether it is system-versioned";
   }
   if (map.columns.front().name == "next_not_cached_value") return "the binlog does not tell whether it is a sequence";

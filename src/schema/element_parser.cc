@@ -237,9 +237,22 @@ bool parse_period(TokenCursor& in, TableChanges& changes) {
   return true;
 }
 
+// What follows the brace of an ODBC escape: {d '2020-01-01'}, {fn NOW()}
+std::optional<Literal> parse_escape(TokenCursor& in) {
+  in.take();
+  auto literal = in.literal();
+  if (in.accept("}")) return literal;
+  for (std::size_t depth = 1; depth > 0; in.take()) {
+    if (in.at("{")) ++depth;
+    if (in.at("}")) --depth;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Literal> parse_default_value(TokenCursor& in) {
+  if (in.accept("{")) return parse_escape(in);
   if (in.accept("TRUE")) return Literal{Literal::Kind::kNumber, "1", "1"};
   if (in.accept("FALSE")) return Literal{Literal::Kind::kNumber, "0", "0"};
   bool negative = false;

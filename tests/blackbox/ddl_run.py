@@ -9,12 +9,9 @@ from random_ddl import DATABASES, NAMES, Generator, Step
 from servers import Server
 
 STEPS_PER_SESSION = 25
+STEPS_REMEMBERED = 12
 # Errors from this number on are the client's: the server is gone.
 CLIENT_ERRORS = range(2000, 2100)
-
-
-class Difference(AssertionError):
-    pass
 
 
 class ServerCrash(Exception):
@@ -30,6 +27,8 @@ class Run:
         self.reader = server.connect().cursor()
         self.attempts = 0
         self.accepted = 0
+        self.differences: list[str] = []
+        self.history: dict[Name, list[str]] = {name: [] for name in NAMES}
         self.log = server.data / server.rotate()
         self.reader.execute("CREATE DATABASE anchor")
         self.reader.execute("CREATE TABLE anchor.parent (id INT PRIMARY KEY)")
@@ -71,11 +70,22 @@ class Run:
             for index in [*cut, *(column for column, _ in probe.details(name)["doubtful"])]:
                 tracked.columns[index] = tracked.columns[index]._replace(type=listed.columns[index].type)
         if differences := _differences(listed, tracked):
-            raise Difference(f"{name} {story}\n{differences}")
+            self._record([name], f"{name} {story}\n{differences}")
 
     def compare_all(self, probe: Probe, story: str) -> None:
         for name in NAMES:
             self.compare(probe, name, story)
+
+    def _record(self, names: list[Name], difference: str) -> None:
+        """Drops the tables, so that the run goes on and tells each difference once."""
+        steps = [sql for name in names for sql in self.history[name]]
+        self.differences.append("\n".join([difference, "last statements:", *steps]))
+        print(f"\nDIFFERENCE {self.differences[-1]}", flush=True)
+        for name in names:
+            kind = "VIEW" if self.generator.tables[name].kind == "view" else "TABLE"
+            self.reader.execute("DROP {} IF EXISTS `{}`.`{}`".format(kind, *name))
+            self.generator.tables[name] = Table("absent")
+        self.tracker.ask("log", self.log)
 
     def _change_session(self) -> None:
         self.writer.execute("SET NAMES utf8mb4")
@@ -99,10 +109,11 @@ class Run:
         before = [self.generator.tables[name] for name in step.touches[:1]]
         for name in step.touches:
             self.generator.tables[name] = listed_table(self.reader, name)
+            self.history[name] = [*self.history[name], step.sql][-STEPS_REMEMBERED:]
         story = f"after {step.sql!r} in mode {self.generator.mode!r}\nbefore: {before}"
         for event in logged:
             if event.get("is_dml") or not event.get("least", 0) <= event.get("logged", 0) <= event.get("most", 0):
-                raise Difference(f"{event} {story}")
+                self._record(step.touches, f"{event} {story}")
         for name in step.touches:
             self.compare(self.tracker, name, story)
 
@@ -112,10 +123,6 @@ def _is_garbled(listed: Column, tracked: Column) -> bool:
     return "?" in tracked.type and (listed.charset == "binary" or listed.type.count("'") % 2 == 1)
 
 
-def _unique_keys(table: Table) -> dict[str, list[str]]:
-    return {name: parts for name, (unique, parts) in table.keys.items() if unique}
-
-
 def _differences(listed: Table, tracked: Table) -> str:
     if listed.kind != tracked.kind:
         return f"listed: {listed.kind}\ntracked: {tracked.kind}"
@@ -123,8 +130,7 @@ def _differences(listed: Table, tracked: Table) -> str:
         ([column.name for column in listed.columns], [column.name for column in tracked.columns]),
         *zip(listed.columns, tracked.columns, strict=False),
         (listed.primary_key, tracked.primary_key),
-        # Other keys shape no row, and MariaDB now and then names a foreign key's index otherwise.
-        (_unique_keys(listed), _unique_keys(tracked)),
+        (listed.keys, tracked.keys),
         (listed.unique_keys(), tracked.unique_keys()),
         (listed.charset, tracked.charset),
     ]

@@ -6,6 +6,14 @@ import pytest
 from catalogs import Probe
 from ddl_run import Run, ServerCrash
 from random_ddl import DATABASES
+from servers import FLAVORS
+
+FAST_DDL = [
+    "--innodb-flush-log-at-trx-commit=0",
+    "--innodb-doublewrite=OFF",
+    "--performance-schema=OFF",
+    "--loose-innodb-log-writer-threads=OFF",
+]
 
 
 def play(run, program, statements):
@@ -21,18 +29,23 @@ def play(run, program, statements):
 def test_random_ddl(server, tool):
     with Probe(tool("catalog_probe")) as tracker, closing(Run(server, tracker, seed=1)) as run:
         play(run, tool("catalog_probe"), 400)
+    assert not run.differences
 
 
 @pytest.mark.full_only
-def test_much_random_ddl(start_server, tool):
+def test_much_random_ddl(flavor, start_server, tool):
     left = 20_000
+    differences = []
+    first_seed = 100 * (FLAVORS.index(flavor) + 1)
     # Some statements crash a server, MySQL 5.7.20 most of all. A new one then takes over.
-    for seed in range(100, 120):
+    for seed in range(first_seed, first_seed + 20):
         with Probe(tool("catalog_probe")) as tracker:
-            run = Run(start_server("--innodb-flush-log-at-trx-commit=0"), tracker, seed)
+            run = Run(start_server(*FAST_DDL), tracker, seed)
             with suppress(ServerCrash):
                 play(run, tool("catalog_probe"), left)
         left -= run.accepted
+        differences += run.differences
         if left == 0:
             break
+    assert not differences
     assert left == 0

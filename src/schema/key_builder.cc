@@ -1,6 +1,7 @@
 #include "schema/key_builder.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "base/fail.h"
@@ -24,6 +25,10 @@ bool has_name(const std::vector<std::string>& names, std::string_view name) {
   return std::ranges::any_of(names, [&](const std::string& other) { return same_name(other, name); });
 }
 
+bool erase_name(std::vector<std::string>& names, std::string_view name) {
+  return std::erase_if(names, [&](const std::string& other) { return same_name(other, name); }) > 0;
+}
+
 bool starts_with_parts(const Key& key, const Key& start) {
   return start.parts.size() <= key.parts.size() &&
          std::equal(start.parts.begin(), start.parts.end(), key.parts.begin(), [](const auto& left, const auto& right) {
@@ -32,12 +37,21 @@ bool starts_with_parts(const Key& key, const Key& start) {
          });
 }
 
+bool same_key(const Key& left, const Key& right) {
+  return same_name(left.name, right.name) && left.kind == right.kind && left.parts == right.parts &&
+         left.long_hash == right.long_hash;
+}
+
 bool can_have_prefix(const Column& column) {
   return is_text_or_blob(column.type) || is_short_string(column.type) ||
          (column.type == ColumnType::kGeometry && column.declared_type != "point");
 }
 
 bool can_serve_foreign_key(const Key& key) { return key.kind != kFullText && key.kind != kSpatial && !key.long_hash; }
+
+[[noreturn]] void fail_for_stand_in() {
+  fail(ErrorKind::kSchema, "it can't be told which unique key now stands for the primary key");
+}
 
 class KeyArranger {
  public:
@@ -49,13 +63,14 @@ class KeyArranger {
     keys_ = before_.keys;
     after_.keys_uncertain = before_.keys_uncertain;
     after_.constraints = before_.constraints;
+    if (changes_.copies) after_.constraints.foreign_keys.clear();
     for (const Removal& removal : changes_.removals) remove(removal);
     rename();
     for (Key& key : keys_) follow_columns(key, moves);
     std::erase_if(keys_, [](const Key& key) { return key.parts.empty(); });
     for (const KeySpec& spec : changes_.keys) add(spec);
-    if (is_mariadb())
-      after_.constraints.insert(after_.constraints.end(), changes_.checks.begin(), changes_.checks.end());
+    if (is_mariadb()) std::ranges::copy(changes_.checks, std::back_inserter(after_.constraints.checks));
+    for (Key& key : keys_) fit_to_columns(key);
     drop_needless_implicit_keys();
     // A key is ranked before a later primary key makes its columns NOT NULL.
     const bool sorts =
@@ -67,6 +82,8 @@ class KeyArranger {
     }
     keys_.clear();
     for (auto& entry : ranked) keys_.push_back(std::move(entry.second));
+    if (may_be_skipped()) keep_former_order();
+    forget_dropped_checks();
     check_outcome();
   }
 
@@ -82,10 +99,12 @@ class KeyArranger {
   void remove(const Removal& removal) {
     if (removal.kind == Removal::Kind::kKey) {
       if (std::erase_if(keys_, named(removal.name)) == 0 && !removal.if_exists) missing_key_ = removal.name;
-    } else if (removal.kind == Removal::Kind::kConstraint && !has_name(before_.constraints, removal.name)) {
+    } else if (removal.kind == Removal::Kind::kForeignKey) {
+      erase_name(after_.constraints.foreign_keys, removal.name);
+    } else if (removal.kind == Removal::Kind::kConstraint) {
+      if (erase_name(after_.constraints.checks, removal.name)) return;
+      if (erase_name(after_.constraints.foreign_keys, removal.name)) return;
       std::erase_if(keys_, [&](const Key& key) { return key.is_unique() && same_name(key.name, removal.name); });
-    } else if (removal.kind == Removal::Kind::kConstraint || removal.kind == Removal::Kind::kForeignKey) {
-      std::erase_if(after_.constraints, [&](const std::string& name) { return same_name(name, removal.name); });
     }
   }
 
@@ -132,7 +151,7 @@ class KeyArranger {
   [[nodiscard]] bool is_idle(const KeySpec& spec) const {
     if (!spec.if_not_exists) return false;
     if (spec.key.kind == kPrimary && std::ranges::any_of(before_.keys, named(kPrimaryName))) return true;
-    if (!spec.constraint.empty() && has_name(before_.constraints, spec.constraint)) return true;
+    if (!spec.constraint.empty() && has_name(before_.constraints.foreign_keys, spec.constraint)) return true;
     if (spec.key.kind == kPrimary && spec.key.name.empty()) return false;
     const std::string& name = spec.key.name.empty() ? spec.key.parts.front().column : spec.key.name;
     if (std::ranges::any_of(before_.keys, named(name))) return true;
@@ -144,6 +163,12 @@ class KeyArranger {
 
   void add(const KeySpec& spec) {
     if (is_idle(spec)) return;
+    if (!spec.constraint.empty()) {
+      // Other engines make the index, and forget the foreign key.
+      if (is_mariadb() && after_.is_innodb()) after_.constraints.foreign_keys.push_back(spec.constraint);
+      // A rendering lists all keys, and a foreign key can outlive its own.
+      if (changes_.rendered) return;
+    }
     adds_key_ = true;
     Key key = spec.key;
     if (spec.or_replace) std::erase_if(keys_, named(key.name));
@@ -154,21 +179,7 @@ class KeyArranger {
     }
     key.long_hash = spec.using_hash && is_mariadb() && key.kind == kUnique;
     key.may_be_implicit = changes_.rendered && key.kind == kPlain;
-    if (is_mariadb() && !spec.constraint.empty()) after_.constraints.push_back(spec.constraint);
-    const auto place = is_mariadb() ? former_place(key) : keys_.end();
-    keys_.insert(place, std::move(key));
-  }
-
-  // MariaDB leaves a key where it was if it is dropped and added again unchanged.
-  std::vector<Key>::iterator former_place(const Key& key) {
-    const auto old = std::ranges::find_if(before_.keys, named(key.name));
-    if (old == before_.keys.end() || old->kind != key.kind || !starts_with_parts(*old, key)) return keys_.end();
-    const auto is_row_end = [this](const KeyPart& part) {
-      return after_.column_index(part.column) && is_row_time(part);
-    };
-    if (!std::all_of(old->parts.begin() + std::ssize(key.parts), old->parts.end(), is_row_end)) return keys_.end();
-    return std::ranges::find_if(
-        keys_, [&](const Key& other) { return std::none_of(before_.keys.begin(), old, named(other.name)); });
+    keys_.push_back(std::move(key));
   }
 
   // Each key is held against those before it, and the first match decides.
@@ -181,6 +192,7 @@ class KeyArranger {
       });
       if (rival != kept.end()) {
         if (!rival->implicit || (key.implicit && key.parts.size() < rival->parts.size())) continue;
+        given_way_.push_back(rival->name);
         kept.erase(rival);
       }
       kept.push_back(std::move(key));
@@ -201,6 +213,7 @@ class KeyArranger {
         key.is_unique() && std::ranges::any_of(keys_, [&](const Key& other) {
           return other.may_be_implicit && same_name(other.name, base) && starts_with_parts(key, other);
         });
+    key.name_inherited = key.is_unique() && has_name(given_way_, name);
     key.name = std::move(name);
   }
 
@@ -213,17 +226,60 @@ class KeyArranger {
                      {after_.columns[static_cast<std::size_t>(end - after_.traits.begin())].name});
   }
 
-  void settle(Key& key) {
+  void fit_to_columns(Key& key) const {
     for (KeyPart& part : key.parts) {
       if (part.column.empty()) continue;
-      Column& column = after_.columns[index_of(part.column)];
+      const Column& column = after_.columns[index_of(part.column)];
       part.column = column.name;
       if (!can_have_prefix(column) || (is_short_string(column.type) && part.prefix >= column.length)) part.prefix = 0;
-      if (key.kind == kPrimary) column.nullable = false;
     }
-    if (key.name.empty()) choose_name(key);
     add_row_end(key);
     key.long_hash = needs_long_hash(key, after_);
+  }
+
+  void settle(Key& key) {
+    for (const KeyPart& part : key.parts) {
+      if (key.kind == kPrimary && !part.column.empty()) after_.columns[index_of(part.column)].nullable = false;
+    }
+    if (key.name.empty()) choose_name(key);
+  }
+
+  // The servers skip an ALTER that changes nothing, even one that drops keys and adds them again as they were. All keys
+  // then keep their places.
+  [[nodiscard]] bool may_be_skipped() const {
+    const bool asks_for_work = changes_.copies || changes_.engine || changes_.charset || changes_.convert_to ||
+                               !std::ranges::all_of(changes_.columns, &ColumnSpec::conditional) ||
+                               !std::ranges::all_of(changes_.tweaks, &ColumnTweak::if_exists);
+    if (asks_for_work || after_.columns != before_.columns || after_.system_versioned != before_.system_versioned ||
+        after_.constraints != before_.constraints || !std::ranges::is_permutation(keys_, before_.keys, same_key)) {
+      return false;
+    }
+    if (!is_mariadb()) return true;
+    // MariaDB notices that another key would stand for the primary key.
+    return after_.is_innodb() && (before_.identifying_key() == nullptr || same_key(keys_[0], before_.keys[0]));
+  }
+
+  // Whether it was skipped also depends on what is not tracked, such as a key's comment, or not even logged, such as
+  // old_alter_table.
+  void keep_former_order() {
+    const std::vector<std::size_t> otherwise = after_.primary_key();
+    const auto same_place = [](const Key& key, const Key& old) { return !key.is_unique() || same_key(key, old); };
+    after_.keys_uncertain |= !std::ranges::equal(keys_, before_.keys, same_place);
+    std::vector<Key> former;
+    for (const Key& old : before_.keys) {
+      Key& key = former.emplace_back(*std::ranges::find_if(keys_, named(old.name)));
+      key.may_be_implicit |= !key.implicit && (old.implicit || old.may_be_implicit);
+    }
+    keys_ = std::move(former);
+    if (after_.primary_key() != otherwise) fail_for_stand_in();
+  }
+
+  // A check goes unannounced with its only column. It shows once a unique key has its name, which they can't share.
+  void forget_dropped_checks() {
+    if (!server_.is_mariadb_from(101100)) return;
+    for (const Key& key : keys_) {
+      if (key.is_unique()) erase_name(after_.constraints.checks, key.name);
+    }
   }
 
   // Short of a new key, only this makes MariaDB sort the keys again.
@@ -248,12 +304,21 @@ class KeyArranger {
     if (!missing_key_.empty() && primary_keys == 0 && !after_.primary_key().empty()) {
       fail(ErrorKind::kSchema, "the known definition has no key '{}'", missing_key_);
     }
-    if (!before_.keys_uncertain || primary_keys > 0) return;
-    const bool had_one = !before_.primary_key().empty();
-    const bool has_one = !after_.primary_key().empty();
-    if (changes_.removals.empty() ? has_one && !had_one : has_one || had_one) {
-      fail(ErrorKind::kSchema, "it can't be told which unique key now stands for the primary key");
-    }
+    if (primary_keys > 0) return;
+    if (drops_doubtful_stand_in()) fail_for_stand_in();
+    if (!before_.keys_uncertain) return;
+    const Key* const former = before_.identifying_key();
+    const Key* const present = after_.identifying_key();
+    if (former == nullptr && present == nullptr) return;
+    const bool is_same = former != nullptr && present != nullptr && same_name(former->name, present->name);
+    if (!is_same || !changes_.removals.empty()) fail_for_stand_in();
+  }
+
+  [[nodiscard]] bool drops_doubtful_stand_in() const {
+    const Key* const key = before_.identifying_key();
+    return key != nullptr && key->name_inherited && std::ranges::any_of(changes_.removals, [&](const Removal& removal) {
+             return removal.kind == Removal::Kind::kKey && same_name(removal.name, key->name);
+           });
   }
 
   const TableDefinition& before_;
@@ -261,6 +326,7 @@ class KeyArranger {
   TableDefinition& after_;
   std::vector<Key>& keys_;
   ServerVersion server_;
+  std::vector<std::string> given_way_;
   std::string missing_key_;
   bool adds_key_ = false;
 };

@@ -18,11 +18,9 @@ constexpr const char* kGeneratedKeyName = "my_row_id";
   fail(ErrorKind::kSchema, "the known definition has no column '{}'", name);
 }
 
-bool is_innodb(const TableDefinition& table) { return table.engine.empty() || table.engine == "innodb"; }
-
 // The server goes by its looks, not by how it came about.
 bool has_generated_primary_key(const TableDefinition& table) {
-  if (table.columns.empty() || !is_innodb(table)) return false;
+  if (table.columns.empty() || !table.is_innodb()) return false;
   const Column& first = table.columns.front();
   return same_name(first.name, kGeneratedKeyName) && first.type == ColumnType::kBigInt && first.is_unsigned &&
          first.invisible && table.traits.front().auto_increment && table.primary_key() == std::vector<std::size_t>{0};
@@ -211,7 +209,7 @@ void alter_period(const TableDefinition& before, const TableChanges& changes, co
 
 void add_generated_primary_key(TableDefinition& table, const StatementContext& context) {
   const bool wanted =
-      context.generate_invisible_primary_key && table.kind == TableDefinition::Kind::kTable && is_innodb(table);
+      context.generate_invisible_primary_key && table.kind == TableDefinition::Kind::kTable && table.is_innodb();
   if (!wanted || std::ranges::count(table.keys, Key::Kind::kPrimary, &Key::kind) > 0) return;
   const ColumnSpec column{.name = kGeneratedKeyName,
                           .type = {.type = ColumnType::kBigInt, .is_unsigned = true},

@@ -38,15 +38,20 @@ std::optional<std::size_t> TableDefinition::column_index(std::string_view name) 
   return std::nullopt;
 }
 
-std::vector<std::size_t> TableDefinition::primary_key() const {
+const Key* TableDefinition::identifying_key() const {
   auto key = std::ranges::find(keys, Key::Kind::kPrimary, &Key::kind);
   if (key == keys.end()) {
     key = std::ranges::find_if(keys, [this](const Key& other) { return can_stand_for_primary_key(*this, other); });
     // MariaDB looks no further than the first key.
-    if (flavor == Flavor::kMariaDb && key != keys.begin()) return {};
+    if (flavor == Flavor::kMariaDb && key != keys.begin()) return nullptr;
   }
+  return key == keys.end() ? nullptr : &*key;
+}
+
+std::vector<std::size_t> TableDefinition::primary_key() const {
   std::vector<std::size_t> indexes;
-  if (key == keys.end()) return indexes;
+  const Key* const key = identifying_key();
+  if (key == nullptr) return indexes;
   for (const KeyPart& part : key->parts) {
     if (const auto index = column_index(part.column)) indexes.push_back(*index);
   }

@@ -55,6 +55,9 @@ struct Key {
   bool implicit = false;
   // Read from a server or a dump, which don't tell.
   bool may_be_implicit = false;
+  // This unique key got its name from an implicit key that gave way. A RENAME KEY that failed, and so was not logged,
+  // can make the server keep the implicit key, and then the name means that one.
+  bool name_inherited = false;
   // MariaDB keeps this unique key as a hash in a hidden column.
   bool long_hash = false;
   // It ends with the columns of the table's period.
@@ -62,6 +65,14 @@ struct Key {
 
   [[nodiscard]] bool is_unique() const noexcept { return kind == Kind::kPrimary || kind == Kind::kUnique; }
   bool operator==(const Key&) const = default;
+};
+
+// MariaDB's DROP CONSTRAINT takes a check of that name, else a foreign key, and only else a unique key.
+struct NamedConstraints {
+  std::vector<std::string> checks;
+  std::vector<std::string> foreign_keys;
+
+  bool operator==(const NamedConstraints&) const = default;
 };
 
 // MariaDB's application-time period.
@@ -96,8 +107,7 @@ struct TableDefinition {
   std::vector<Key> keys;
   // The order or the names of unique keys may not be the server's. An ALTER that makes this matter doesn't fit.
   bool keys_uncertain = false;
-  // MariaDB's named checks and foreign keys, which DROP CONSTRAINT prefers to a unique key of the same name.
-  std::vector<std::string> constraints;
+  NamedConstraints constraints;
   // For columns added later. Empty if not known.
   std::string charset;
   // In lower case. Empty if not known.
@@ -109,6 +119,10 @@ struct TableDefinition {
   // Ignores case, as the server does.
   [[nodiscard]] std::optional<std::size_t> column_index(std::string_view name) const;
 
+  [[nodiscard]] bool is_innodb() const { return engine.empty() || engine == "innodb"; }
+
+  // The primary key, or the unique key that stands for it; null if there is neither.
+  [[nodiscard]] const Key* identifying_key() const;
   // Indexes into `columns`, as Table::primary_key.
   [[nodiscard]] std::vector<std::size_t> primary_key() const;
 

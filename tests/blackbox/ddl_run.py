@@ -1,5 +1,6 @@
 """Runs random DDL on a server, and holds the catalog that follows its log against information_schema."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +11,8 @@ from servers import Server
 
 STEPS_PER_SESSION = 25
 STEPS_REMEMBERED = 12
+# The log does not always settle it; then the table must become unknown.
+NO_KEY_CERTAIN = "it can't be told which unique key now stands for the primary key"
 # Errors from this number on are the client's: the server is gone.
 CLIENT_ERRORS = range(2000, 2100)
 
@@ -27,6 +30,7 @@ class Run:
         self.reader = server.connect().cursor()
         self.attempts = 0
         self.accepted = 0
+        self.refusals = 0
         self.differences: list[str] = []
         self.history: dict[Name, list[str]] = {name: [] for name in NAMES}
         self.log = server.data / server.rotate()
@@ -49,6 +53,9 @@ class Run:
             self.attempts += 1
             step = self.generator.step()
             accepted = self._execute(step)
+            if not accepted and re.search("RENAME (KEY|INDEX)", step.sql):
+                # Even so the open table now takes a foreign key's index for the user's own, and no log tells of that.
+                self.reader.execute("FLUSH LOCAL TABLES `{}`.`{}`".format(*step.touches[0]))
             logged = self.tracker.ask("log", self.log)
             if logged and not accepted and "REPLACE" in step.sql:
                 # MariaDB drops the old table, logs the failed statement, and so leaves the name unknown.
@@ -64,11 +71,18 @@ class Run:
         listed, tracked = self.generator.tables[name], probe.table(name)
         if not _differences(listed, tracked):
             return
+        if tracked.kind.endswith(NO_KEY_CERTAIN):
+            self.refusals += 1
+            self._drop([name])
+            return
         # A label that is marked as doubtful is never shown, so it may differ.
         if tracked.kind == listed.kind == "table" and len(tracked.columns) == len(listed.columns):
             cut = [index for index, column in enumerate(listed.columns) if _is_garbled(column, tracked.columns[index])]
             for index in [*cut, *(column for column, _ in probe.details(name)["doubtful"])]:
                 tracked.columns[index] = tracked.columns[index]._replace(type=listed.columns[index].type)
+            # Likewise an order of keys that is marked so. The key that identifies a row must still be right.
+            if probe.details(name)["keys_uncertain"] and tracked.keys == listed.keys:
+                tracked.keys = listed.keys
         if differences := _differences(listed, tracked):
             self._record([name], f"{name} {story}\n{differences}")
 
@@ -77,10 +91,13 @@ class Run:
             self.compare(probe, name, story)
 
     def _record(self, names: list[Name], difference: str) -> None:
-        """Drops the tables, so that the run goes on and tells each difference once."""
         steps = [sql for name in names for sql in self.history[name]]
         self.differences.append("\n".join([difference, "last statements:", *steps]))
         print(f"\nDIFFERENCE {self.differences[-1]}", flush=True)
+        self._drop(names)
+
+    def _drop(self, names: list[Name]) -> None:
+        """Lets the run go on, and tell each difference once."""
         for name in names:
             kind = "VIEW" if self.generator.tables[name].kind == "view" else "TABLE"
             self.reader.execute("DROP {} IF EXISTS `{}`.`{}`".format(kind, *name))

@@ -30,12 +30,14 @@ def test_random_ddl(server, tool):
     with Probe(tool("catalog_probe")) as tracker, closing(Run(server, tracker, seed=1)) as run:
         play(run, tool("catalog_probe"), 400)
     assert not run.differences
+    assert run.refusals == 0
 
 
 @pytest.mark.full_only
 def test_much_random_ddl(flavor, start_server, tool):
     left = 20_000
     differences = []
+    refusals = 0
     first_seed = 100 * (FLAVORS.index(flavor) + 1)
     # Some statements crash a server, MySQL 5.7.20 most of all. A new one then takes over.
     for seed in range(first_seed, first_seed + 20):
@@ -45,7 +47,9 @@ def test_much_random_ddl(flavor, start_server, tool):
                 play(run, tool("catalog_probe"), left)
         left -= run.accepted
         differences += run.differences
+        refusals += run.refusals
         if left == 0:
             break
     assert not differences
+    assert refusals <= 10
     assert left == 0

@@ -68,13 +68,15 @@ std::string table_json(const TableEntry& entry) {
   using Kind = TableDefinition::Kind;
   const auto column_name = [&](std::size_t index) { return json(table->columns[index].name); };
   const auto doubt_json = [](const DoubtfulLabel& doubt) { return fmt::format("[{},{}]", doubt.column, doubt.label); };
-  return fmt::format(R"({{"name":{},"kind":"{}","columns":{},"primary_key":{},"keys":{},"doubtful":{},"charset":{}}})",
+  return fmt::format(R"({{"name":{},"kind":"{}","columns":{},"primary_key":{},"keys":{},"doubtful":{},"charset":{},)"
+                     R"("keys_uncertain":{}}})",
                      name_json(entry.name),
                      table->kind == Kind::kView       ? "view"
                      : table->kind == Kind::kSequence ? "sequence"
                                                       : "table",
                      list(table->columns, column_json), list(table->primary_key(), column_name),
-                     list(table->keys, key_json), list(table->doubtful_labels, doubt_json), json(table->charset));
+                     list(table->keys, key_json), list(table->doubtful_labels, doubt_json), json(table->charset),
+                     table->keys_uncertain);
 }
 
 template <typename Work>

@@ -56,6 +56,8 @@ class Assembler {
  private:
   enum class Outcome : std::uint8_t { kCommit, kXaPrepare, kXaCommit };
 
+  static Record record_at(const LogCursor& cursor, Record::Kind kind) noexcept;
+
   void begin(const LogCursor& cursor, bool wanted);
   void take_payload(const LogCursor& cursor);
   void take(const Event& event, EventRole role, const LogCursor& cursor);

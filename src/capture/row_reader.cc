@@ -276,9 +276,8 @@ const std::string& RowReader::label_of(const CellPlan& cell, std::uint64_t index
   const auto is_this = [&](const DoubtfulLabel& doubt) { return doubt.column == cell.slot && doubt.label == index; };
   if (cell.has_doubtful_labels && std::ranges::any_of(plan_->shape.doubtful_labels, is_this)) {
     const std::string doubt = fmt::format(
-        "the server shows label {} of {} with a '?', which may stand for another character; set "
-        "binlog_row_metadata=FULL, "
-        "or pass --schema with the original CREATE TABLE",
+        "label {} of {} is in doubt, as when a '?' in a catalog or dump may stand for another character; set "
+        "binlog_row_metadata=FULL, or pass --schema with the original CREATE TABLE",
         index + 1, full_name(cell));
     if (!plan_->prints_doubtful_labels) {
       fail(ErrorKind::kSchema, "{}, or take it as shown with --unknown-schema positional", doubt);

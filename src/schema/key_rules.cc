@@ -56,10 +56,10 @@ std::uint64_t fixed_key_bytes(const Column& column) {
 std::uint32_t inherited_prefix(const Column& column, Flavor flavor) {
   if (column.type == ColumnType::kGeometry) return column.declared_type == "point" ? kPointBytes : kShapeBytes;
   if (column.labels.empty() || flavor == Flavor::kMariaDb) return 0;
+  const auto starts_character = [&](char c) { return column.charset == "binary" || (c & 0xc0) != 0x80; };
   std::size_t width = 0;
   for (const std::string& label : column.labels) {
-    const auto characters =
-        static_cast<std::size_t>(std::ranges::count_if(label, [](char c) { return (c & 0xc0) != 0x80; }));
+    const auto characters = static_cast<std::size_t>(std::ranges::count_if(label, starts_character));
     width = column.type == ColumnType::kEnum ? std::max(width, characters) : width + characters + 1;
   }
   if (column.type == ColumnType::kSet) --width;

@@ -53,9 +53,8 @@ class Run:
             self.attempts += 1
             step = self.generator.step()
             accepted = self._execute(step)
-            if not accepted and re.search("RENAME (KEY|INDEX)", step.sql):
-                # Even so the open table now takes a foreign key's index for the user's own, and no log tells of that.
-                self.reader.execute("FLUSH LOCAL TABLES `{}`.`{}`".format(*step.touches[0]))
+            if not accepted and "ALTER TABLE" in step.sql:
+                self._undo_unlogged_effects(step)
             logged = self.tracker.ask("log", self.log)
             if logged and not accepted and "REPLACE" in step.sql:
                 # MariaDB drops the old table, logs the failed statement, and so leaves the name unknown.
@@ -121,6 +120,16 @@ class Run:
             if error.args[0] in CLIENT_ERRORS:
                 raise ServerCrash(step.sql) from error
         return False
+
+    def _undo_unlogged_effects(self, failed: Step) -> None:
+        name = failed.touches[0]
+        if re.search("RENAME (KEY|INDEX)", failed.sql):
+            # The open table has taken a foreign key's index for the user's own.
+            self.reader.execute("FLUSH LOCAL TABLES `{}`.`{}`".format(*name))
+        # MySQL 5.7 keeps the other changes when it fails at the table's new name.
+        may_be_half_done = self.server.flavor == "mysql-5.7" and len(failed.touches) > 1
+        if may_be_half_done and listed_table(self.reader, name) != self.generator.tables[name]:
+            self._drop([name])
 
     def _check(self, step: Step, logged: list[Any]) -> None:
         before = [self.generator.tables[name] for name in step.touches[:1]]

@@ -82,6 +82,13 @@ TEST(Keys, ANameThatAForeignKeysIndexMayHaveKeptIsNotTrusted) {
   }
 }
 
+// The label is three bytes wide and the key one, so the key keeps a prefix of one byte.
+TEST(Keys, ABinaryEnumIsMeasuredInBytesWhenItBecomesAString) {
+  EXPECT_EQ(keys_after(kMySql, {"CREATE TABLE t (a ENUM('錦') CHARSET binary NOT NULL UNIQUE)",
+                                "ALTER TABLE t MODIFY a VARBINARY(9) NOT NULL"}),
+            "a pk:");
+}
+
 TEST(Keys, AHashDoesNotServeAForeignKey) {
   EXPECT_EQ(keys_after(kMariaDb, {"CREATE TABLE t (a INT, b BLOB, UNIQUE (a, b))",
                                   "ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES p (id)"}),

@@ -38,8 +38,7 @@ bool starts_with_parts(const Key& key, const Key& start) {
 }
 
 bool same_key(const Key& left, const Key& right) {
-  return same_name(left.name, right.name) && left.kind == right.kind && left.parts == right.parts &&
-         left.long_hash == right.long_hash;
+  return same_name(left.name, right.name) && left.kind == right.kind && left.parts == right.parts;
 }
 
 bool can_have_prefix(const Column& column) {
@@ -245,7 +244,7 @@ class KeyArranger {
   }
 
   // The servers skip an ALTER that changes nothing, even one that drops keys and adds them again as they were. All keys
-  // then keep their places.
+  // then keep their places, and their USING HASH.
   [[nodiscard]] bool may_be_skipped() const {
     const bool asks_for_work = changes_.copies || changes_.engine || changes_.charset || changes_.convert_to ||
                                !std::ranges::all_of(changes_.columns, &ColumnSpec::conditional) ||
@@ -263,11 +262,14 @@ class KeyArranger {
   // old_alter_table.
   void keep_former_order() {
     const std::vector<std::size_t> otherwise = after_.primary_key();
-    const auto same_place = [](const Key& key, const Key& old) { return !key.is_unique() || same_key(key, old); };
+    const auto same_place = [](const Key& key, const Key& old) {
+      return !key.is_unique() || (same_key(key, old) && key.long_hash == old.long_hash);
+    };
     after_.keys_uncertain |= !std::ranges::equal(keys_, before_.keys, same_place);
     std::vector<Key> former;
     for (const Key& old : before_.keys) {
       Key& key = former.emplace_back(*std::ranges::find_if(keys_, named(old.name)));
+      key.long_hash = old.long_hash;
       key.may_be_implicit |= !key.implicit && (old.implicit || old.may_be_implicit);
     }
     keys_ = std::move(former);

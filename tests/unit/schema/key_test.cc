@@ -89,6 +89,14 @@ TEST(Keys, ABinaryEnumIsMeasuredInBytesWhenItBecomesAString) {
             "a pk:");
 }
 
+// The idle ALTER leaves the hash, but with FORCE it would not.
+TEST(Keys, AHashThatMayHaveBeenForgottenIsNotGuessed) {
+  const std::string_view create = "CREATE TABLE t (a INT NOT NULL, UNIQUE (a) USING HASH)";
+  EXPECT_EQ(keys_after(kMariaDb, {create}), "a pk:");
+  EXPECT_EQ(keys_after(kMariaDb, {create, "ALTER TABLE t ADD b INT"}), "a pk:a");
+  EXPECT_THAT(keys_after(kMariaDb, {create, "ALTER TABLE t DROP IF EXISTS b"}), HasSubstr(kRefusal));
+}
+
 TEST(Keys, AHashDoesNotServeAForeignKey) {
   EXPECT_EQ(keys_after(kMariaDb, {"CREATE TABLE t (a INT, b BLOB, UNIQUE (a, b))",
                                   "ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES p (id)"}),

@@ -102,8 +102,8 @@ KeyRank rank_key(const Key& key, const TableDefinition& table, const ServerVersi
     const Column& column = table.columns[*index];
     rank.nullable |= column.nullable;
     rank.partial |= column.type == ColumnType::kGeometry
-                        ? server.is_mariadb() &&
-                              (column.declared_type == "point" || (part.prefix != 0 && part.prefix != kShapeBytes))
+                        ? (server.is_mariadb() && column.declared_type == "point") ||
+                              (part.prefix != 0 && part.prefix != kShapeBytes)
                         : part.prefix != 0 && (!is_text_or_blob(column.type) ||
                                                part.prefix * max_char_bytes(column, table.flavor) != column.length);
   }

@@ -97,6 +97,12 @@ TEST(Keys, AHashThatMayHaveBeenForgottenIsNotGuessed) {
   EXPECT_THAT(keys_after(kMariaDb, {create, "ALTER TABLE t DROP IF EXISTS b"}), HasSubstr(kRefusal));
 }
 
+TEST(Keys, APointThatBecomesAnotherShapeLeavesAPrefix) {
+  EXPECT_EQ(keys_after({Flavor::kMySql, 50720}, {"CREATE TABLE t (p POINT, a INT, UNIQUE (p), UNIQUE (a))",
+                                                 "ALTER TABLE t MODIFY p GEOMETRYCOLLECTION"}),
+            "a p pk:");
+}
+
 TEST(Keys, AHashDoesNotServeAForeignKey) {
   EXPECT_EQ(keys_after(kMariaDb, {"CREATE TABLE t (a INT, b BLOB, UNIQUE (a, b))",
                                   "ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES p (id)"}),

@@ -97,6 +97,12 @@ class Value {
     return {reinterpret_cast<const std::byte*>(data_), size_};
   }
 
+  // The same scalar, or a view of the same bytes. A stream gives this for most cells that an update left unchanged.
+  [[nodiscard]] bool is_copy_of(const Value& other) const noexcept {
+    return bits_ == other.bits_ && data_ == other.data_ && size_ == other.size_ && kind_ == other.kind_ &&
+           scale_ == other.scale_;
+  }
+
  private:
   Value(Kind kind, std::uint64_t bits, const char* data = nullptr, std::uint32_t size = 0,
         std::uint8_t scale = 0) noexcept

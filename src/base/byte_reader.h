@@ -15,7 +15,7 @@ class ByteReader {
   ByteReader() noexcept = default;
   explicit ByteReader(Bytes bytes) noexcept : next_(bytes.data()), end_(bytes.data() + bytes.size()) {}
 
-  Bytes take(std::uint64_t count) {
+  [[gnu::always_inline]] Bytes take(std::uint64_t count) {
     if (count > remaining()) [[unlikely]] {
       fail_short(count, remaining());
     }
@@ -38,7 +38,7 @@ class ByteReader {
   std::uint64_t u64() { return read<std::uint64_t>(); }
 
   // `width` is 0 to 8.
-  std::uint64_t uint_le(std::size_t width) {
+  [[gnu::always_inline]] std::uint64_t uint_le(std::size_t width) {
     if (remaining() >= 8 && width - 1 < 8) [[likely]] {
       const auto word = load<std::uint64_t>(next_);
       next_ += width;

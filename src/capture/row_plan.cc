@@ -112,6 +112,7 @@ RowPlan::RowPlan(const TableMap& map, TableShape table_shape, ServerVersion vers
     : shape(std::move(table_shape)), server(version), wanted(!shape.is_sequence) {
   const std::vector<Column>& columns = shape.table.columns;
   shape.columns.resize(map.columns.size());
+  slots = columns.size() + (map.columns.size() > columns.size() ? kExtraSlots : 0);
   for (std::size_t i = 0; i < map.columns.size(); ++i) {
     const MappedColumn& logged = map.columns[i];
     const std::optional<std::size_t> index = shape.columns[i];

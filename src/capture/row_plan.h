@@ -69,7 +69,7 @@ struct CellPlan {
 
 // A table map, compiled once. Immutable, and independent of the catalog that it came from.
 struct RowPlan {
-  // An image has a slot for each of the table's columns, and these behind them.
+  // An image has a slot for each of the table's columns, and these behind them if it has hidden ones.
   static constexpr std::size_t kHiddenSlot = 0;
   static constexpr std::size_t kRowEndSlot = 1;
   static constexpr std::size_t kExtraSlots = 2;
@@ -81,11 +81,11 @@ struct RowPlan {
   RowPlan& operator=(const RowPlan&) = delete;
 
   [[nodiscard]] const Table& table() const noexcept { return shape.table; }
-  [[nodiscard]] std::size_t slot_count() const noexcept { return shape.table.columns.size() + kExtraSlots; }
 
   TableShape shape;
   ServerVersion server;
   std::vector<CellPlan> cells;
+  std::size_t slots = 0;
   std::size_t json_columns = 0;
   // Else the rows are only counted.
   bool wanted = false;

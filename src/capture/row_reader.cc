@@ -27,8 +27,8 @@ std::string_view without_padding(const CellPlan& cell, std::string_view text) no
 
 // Calls `absent`, `null` or `stored` with each column's index. An image opens with a null bit for each that it holds.
 template <typename Absent, typename Null, typename Stored>
-void walk_image(ByteReader& reader, const ImageColumns& columns, std::size_t column_count, Absent absent, Null null,
-                Stored stored) {
+[[gnu::always_inline]] inline void walk_image(ByteReader& reader, const ImageColumns& columns, std::size_t column_count,
+                                              Absent absent, Null null, Stored stored) {
   const Bytes nulls = reader.take(bitmap_bytes(columns.count));
   std::size_t held = 0;
   for (std::size_t i = 0; i < column_count; ++i) {
@@ -88,8 +88,43 @@ void RowReader::read_row(RowCursor& rows, Value* values) {
   if (rows.kind_ == RowsKind::kPartialUpdate) [[unlikely]] {
     return read_partial_update(rows, values);
   }
+  if (rows.kind_ == RowsKind::kUpdate) return read_update(rows, values);
   read_image(rows, rows.first_, values);
-  if (rows.kind_ == RowsKind::kUpdate) read_image(rows, rows.second_, values + plan_->slot_count());
+}
+
+// Most cells of an update are unchanged, and are decoded once.
+void RowReader::read_update(RowCursor& rows, Value* before) {
+  const std::vector<CellPlan>& cells = plan_->cells;
+  Value* const after = before + plan_->slots;
+  if (cells_before_.size() < cells.size()) cells_before_.resize(cells.size());
+  Bytes* const old_cells = cells_before_.data();
+  ByteReader reader = rows.rest_;
+  const auto lacks = [&](std::size_t i, const Value& value) {
+    before[cells[i].slot] = value;
+    old_cells[i] = {};
+  };
+  walk_image(
+      reader, rows.first_, cells.size(), [&](std::size_t i) { lacks(i, Value()); },
+      [&](std::size_t i) { lacks(i, Value::null()); },
+      [&](std::size_t i) {
+        const Bytes start = reader.rest();
+        ::new (&before[cells[i].slot]) Value(read_cell(cells[i], reader));
+        old_cells[i] = start.first(start.size() - reader.remaining());
+      });
+  walk_image(
+      reader, rows.second_, cells.size(), [&](std::size_t i) { after[cells[i].slot] = Value(); },
+      [&](std::size_t i) { after[cells[i].slot] = Value::null(); },
+      [&](std::size_t i) {
+        const CellPlan& cell = cells[i];
+        const bool is_worth_comparing = (cell.prefixed || cell.reader == CellReader::kDecimal) && !old_cells[i].empty();
+        if (is_worth_comparing && as_text(reader.rest()).starts_with(as_text(old_cells[i]))) {
+          reader.skip(old_cells[i].size());
+          after[cell.slot] = before[cell.slot];
+        } else {
+          ::new (&after[cell.slot]) Value(read_cell(cell, reader));
+        }
+      });
+  rows.rest_ = reader;
 }
 
 void RowReader::read_image(RowCursor& rows, const ImageColumns& columns, Value* values) {
@@ -117,7 +152,7 @@ void RowReader::read_partial_update(RowCursor& rows, Value* values) {
   // Every JSON column has a bit, whether or not the image holds it.
   const Bytes partial = rows.read_partial_bits();
   std::size_t json_index = 0;
-  Value* const after = values + plan_->slot_count();
+  Value* const after = values + plan_->slots;
   const auto set = [&](std::size_t i, const Value& value) {
     after[cells[i].slot] = value;
     json_index += cells[i].is_json ? 1 : 0;

@@ -61,7 +61,7 @@ class RowReader {
   // Both must outlive the reader.
   RowReader(Arena& arena, Warnings& warnings) noexcept : arena_(&arena), warnings_(&warnings) {}
 
-  // Reads one row into plan.slot_count() values, or twice as many for an update. Throws ErrorKind::kCorrupt, or
+  // Reads one row into plan.slots values, or twice as many for an update. Throws ErrorKind::kCorrupt, or
   // kUnsupported or kSchema for a value that can't be told for certain.
   void read_row(RowCursor& rows, Value* values);
 
@@ -73,6 +73,7 @@ class RowReader {
   };
 
   void read_image(RowCursor& rows, const ImageColumns& columns, Value* values);
+  void read_update(RowCursor& rows, Value* before);
   void read_partial_update(RowCursor& rows, Value* values);
   Value read_cell(const CellPlan& cell, ByteReader& reader);
   Value read_string(const CellPlan& cell, Bytes bytes);
@@ -88,6 +89,8 @@ class RowReader {
   Warnings* warnings_;
   const RowPlan* plan_ = nullptr;
   Buffer scratch_;
+  // With their length prefixes; empty where the image has no cell.
+  std::vector<Bytes> cells_before_;
   std::vector<JsonDocument> documents_;
 };
 

@@ -29,7 +29,7 @@ std::optional<Operation> operation_on_current_rows(const RowPlan& plan, Operatio
   const std::size_t slot = plan.cells[*plan.shape.row_end].slot;
   const bool first_is_current = is_current(values[slot]);
   if (logged != Operation::kUpdate) return first_is_current ? std::optional(logged) : std::nullopt;
-  const Value& end_after = values[plan.slot_count() + slot];
+  const Value& end_after = values[plan.slots + slot];
   const bool second_is_current = end_after.is_absent() ? first_is_current : is_current(end_after);
   if (first_is_current) return second_is_current ? Operation::kUpdate : Operation::kDelete;
   return second_is_current ? std::optional(Operation::kInsert) : std::nullopt;
@@ -169,7 +169,7 @@ void TransactionDecoder::add_statement(ByteReader payload) {
 void TransactionDecoder::add_row() {
   const RowPlan& plan = rows_.plan();
   const bool two_images = is_update(rows_.kind());
-  const std::size_t slots = plan.slot_count() * (two_images ? 2 : 1);
+  const std::size_t slots = plan.slots * (two_images ? 2 : 1);
   // Memory is touched only as far as batches have needed it.
   if (values_.size() < values_used_ + slots) values_.resize(values_used_ + slots);
   Value* const values = values_.data() + values_used_;

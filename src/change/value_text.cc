@@ -36,7 +36,7 @@ char* write_minutes(char* out, unsigned minute, unsigned second, unsigned micros
 }
 
 // One digit in each byte, the first in the lowest: each step splits every lane in two by one multiplication.
-std::uint64_t eight_digits(std::uint64_t below_1e8) noexcept {
+inline std::uint64_t eight_digits(std::uint64_t below_1e8) noexcept {
   const std::uint64_t fours = below_1e8 / 10000 | below_1e8 % 10000 << 32;
   const std::uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
   const std::uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
@@ -54,13 +54,16 @@ char* write_digits(char* out, std::uint64_t digits, int count) noexcept {
 
 // std::to_chars branches on the number of digits, which in keys and hashes can't be predicted.
 char* write_unsigned(char* out, std::uint64_t number) noexcept {
-  constexpr std::uint64_t kEightDigits = 100'000'000;
+  constexpr std::uint32_t kEightDigits = 100'000'000;
   if (number >= kEightDigits) {
     return write_digits(write_unsigned(out, number / kEightDigits), eight_digits(number % kEightDigits), 8);
   }
-  const std::uint64_t digits = eight_digits(number);
-  const int zeros = std::countr_zero(digits | std::uint64_t{1} << 56) / 8;
-  return write_digits(out, digits >> (8 * zeros), 8 - zeros);
+  // The count comes from the bits, so that what is written next need not wait for the digits.
+  static constexpr std::array<std::uint32_t, 9> kPowers = {0,       10,        100,        1000,        10'000,
+                                                           100'000, 1'000'000, 10'000'000, kEightDigits};
+  const auto estimate = static_cast<std::size_t>(std::bit_width(number | 1)) * 1233 >> 12;
+  const int count = static_cast<int>(estimate) + (number >= kPowers[estimate] ? 1 : 0);
+  return write_digits(out, eight_digits(number) >> (64 - 8 * count), count);
 }
 
 char* write_signed(char* out, std::int64_t number) noexcept {

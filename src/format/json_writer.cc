@@ -129,24 +129,67 @@ class JsonWriter::Impl {
     }
     out_.commit(table.head.write(next));
     append_envelope(change);
+    if (!change.before.empty() && !change.after.empty()) return append_update(change, table);
     if (!change.before.empty())
       append_row(write_literal(out_.reserve(table.row_room), R"(,"before":)"), change.before, table);
     if (!change.after.empty())
       append_row(write_literal(out_.reserve(table.row_room), R"(,"after":)"), change.after, table);
   }
 
+  // Runs of unchanged columns are copied from the text of the image before.
+  void append_update(const Change& change, const TableText& table) {
+    const std::size_t count = change.before.size();
+    if (column_starts_.size() <= count) column_starts_.resize(count + 1);
+    std::size_t* const starts = column_starts_.data();
+    const Value* const before = change.before.data();
+    const Value* const after = change.after.data();
+    const Snippet* const keys = table.keys.data();
+
+    char* next = write_literal(out_.reserve(table.row_room), R"(,"before":)");
+    for (std::size_t i = 0; i < count; ++i) {
+      starts[i] = offset_of(next);
+      if (!before[i].is_absent()) next = write_value(keys[i].write(next), before[i], table);
+    }
+    starts[count] = offset_of(next);
+    close_row(starts[0], next);
+
+    next = write_literal(out_.reserve(table.row_room), R"(,"after":)");
+    const std::size_t start = offset_of(next);
+    for (std::size_t i = 0; i < count;) {
+      const std::size_t first = i;
+      while (i < count && after[i].is_copy_of(before[i])) ++i;
+      if (const std::size_t size = starts[i] - starts[first]; size > 0) {
+        out_.commit(next);
+        next = out_.reserve(size + table.row_room);
+        std::memcpy(next, out_.data() + starts[first], size);
+        *next = ',';
+        next += size;
+      }
+      if (i == count) break;
+      if (!after[i].is_absent()) next = write_value(keys[i].write(next), after[i], table);
+      ++i;
+    }
+    close_row(start, next);
+  }
+
+  std::size_t offset_of(const char* next) noexcept { return static_cast<std::size_t>(next - out_.data()); }
+
+  // Every key comes with a comma; the first one's becomes the brace.
+  void close_row(std::size_t start, char* next) noexcept {
+    if (offset_of(next) == start) ++next;
+    out_.data()[start] = '{';
+    out_.commit(write_literal(next, "}"));
+  }
+
   // `next` lies in the buffer's room, with the table's row_room behind it.
   void append_row(char* next, Row row, const TableText& table) {
-    const auto start = static_cast<std::size_t>(next - out_.data());
+    const std::size_t start = offset_of(next);
     const Snippet* key = table.keys.data();
     for (const Value& value : row) {
       if (!value.is_absent()) next = write_value(key->write(next), value, table);
       ++key;
     }
-    // Every key comes with a comma; the first one's becomes the brace.
-    if (next == out_.data() + start) ++next;
-    out_.data()[start] = '{';
-    out_.commit(write_literal(next, "}"));
+    close_row(start, next);
   }
 
   [[gnu::always_inline]] char* write_value(char* next, const Value& value, const TableText& table) {
@@ -193,6 +236,7 @@ class JsonWriter::Impl {
   }
 
   Buffer out_;
+  std::vector<std::size_t> column_starts_;
   std::uint64_t transaction_serial_ = 0;
   Snippet before_seq_;
   Snippet after_seq_;

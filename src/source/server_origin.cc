@@ -81,13 +81,16 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
 
     std::optional<DumpStart> start;
     if (!std::holds_alternative<AtHead>(from_)) start = find_start(session, server, from_);
-    // Read now rather than when a row needs it, by which time DDL may have made it useless.
-    catalog_.emplace(session, server, wanted_databases());
+    // A stream that follows reads it now: by the time that a row needs it, DDL may have made it useless. A replay up to
+    // the head often finds its tables in the log, and waits.
+    const bool ends_at_head = std::holds_alternative<AtHead>(window_.until());
+    catalog_.reset();
+    if (!start || !ends_at_head) catalog_.emplace(session, server, wanted_databases());
     has_scanned_ = false;
     if (!start) start = catalog_->gtids() ? DumpStart(*catalog_->gtids()) : catalog_->head();
-    if (std::holds_alternative<AtHead>(window_.until())) {
+    if (ends_at_head) {
       ends_at_head_from_micros_ = 0;
-      window_.close_at(catalog_->head());
+      window_.close_at(catalog_ ? catalog_->head() : session.head());
     }
 
     has_gtids_ = session.settings().gtids;

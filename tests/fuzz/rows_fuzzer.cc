@@ -30,7 +30,7 @@ void check(ByteReader input) {
   RowCursor skipped = read;
   Arena arena;
   RowReader reader(arena, warnings);
-  std::vector<Value> values(2 * plan->slot_count());
+  std::vector<Value> values(2 * plan->slots);
   const Transaction transaction;
   const std::size_t width = plan->table().columns.size();
   JsonWriter lines;
@@ -41,7 +41,7 @@ void check(ByteReader input) {
                   .transaction = &transaction,
                   .table = &plan->table(),
                   .before = {values.data(), width},
-                  .after = {values.data() + plan->slot_count(), width}});
+                  .after = {values.data() + plan->slots, width}});
     if (read.at_end() != skipped.at_end() || !is_utf8(lines.text())) std::abort();
     lines.clear();
   }

@@ -5,9 +5,6 @@
 #include <algorithm>
 #include <string>
 
-#include "base/byte_reader.h"
-#include "base/fail.h"
-
 namespace rowtap {
 namespace {
 
@@ -98,22 +95,6 @@ EventRole role_of(EventType type) noexcept {
     default:
       return EventRole::kUnknown;
   }
-}
-
-Event parse_event_header(Bytes bytes) {
-  ByteReader reader(bytes);
-  ByteReader header(reader.take(kEventHeaderBytes));
-  const Event event{.timestamp = header.u32(),
-                    .type = header.read<EventType>(),
-                    .server_id = header.u32(),
-                    .size = header.u32(),
-                    .end_position = header.u32(),
-                    .flags = header.u16(),
-                    .body = reader.rest()};
-  if (event.size < kEventHeaderBytes || event.size > kMaxEventBytes) {
-    fail(ErrorKind::kCorrupt, "an event claims the impossible size of {} bytes", event.size);
-  }
-  return event;
 }
 
 std::uint32_t crc32(std::uint32_t seed, Bytes bytes) noexcept {

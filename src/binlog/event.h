@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "base/bytes.h"
+#include "base/byte_reader.h"
+#include "base/fail.h"
 #include "base/server_version.h"
 
 namespace rowtap {
@@ -104,8 +105,22 @@ struct Event {
 };
 
 // Reads the header at the front of `bytes`; `body` becomes the rest of them. Throws ErrorKind::kCorrupt if the size is
-// impossible.
-Event parse_event_header(Bytes bytes);
+// impossible. Inline, since an Event that is returned through memory is read back before its stores have landed.
+[[gnu::always_inline]] inline Event parse_event_header(Bytes bytes) {
+  ByteReader reader(bytes);
+  ByteReader header(reader.take(kEventHeaderBytes));
+  const Event event{.timestamp = header.u32(),
+                    .type = header.read<EventType>(),
+                    .server_id = header.u32(),
+                    .size = header.u32(),
+                    .end_position = header.u32(),
+                    .flags = header.u16(),
+                    .body = reader.rest()};
+  if (event.size < kEventHeaderBytes || event.size > kMaxEventBytes) {
+    fail(ErrorKind::kCorrupt, "an event claims the impossible size of {} bytes", event.size);
+  }
+  return event;
+}
 
 std::uint32_t crc32(std::uint32_t seed, Bytes bytes) noexcept;
 // Throws ErrorKind::kCorrupt if they differ.

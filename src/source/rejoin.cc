@@ -131,17 +131,20 @@ class Rejoiner {
            "or times instead",
            name());
     }
-    if (!session().settings().logs_replica_updates) {
-      fail(ErrorKind::kServer,
-           "{}: can't fail over to it, since its binlog lacks what it applies as a replica; start it with "
-           "log_slave_updates=ON",
-           name());
-    }
   }
 
   void require_history() {
     const GtidSet& ours = cursor_.gtids();
     const ServerHistory theirs = session().history();
+    const auto is_seen = [&](const Gtid& gtid) { return ours.contains(gtid); };
+    // MySQL itself refuses a dump that needs what it has not logged.
+    if (!is_same_server_ && !session().settings().logs_replica_updates &&
+        !std::ranges::all_of(theirs.applied, is_seen)) {
+      fail(ErrorKind::kServer,
+           "{}: can't fail over to it, since its binlog lacks what it applied as a replica; it needs "
+           "log_slave_updates=ON",
+           name());
+    }
     if (theirs.contains(ours)) return;
     const std::string evidence =
         fmt::format("it has executed '{}', which lacks some of '{}'", theirs.executed.to_string(), ours.to_string());

@@ -36,6 +36,8 @@ class DdlParser {
     const bool renames = in_.at("RENAME");
     in_.take();
     parse_modifiers();
+    // No server takes TEMPORARY anywhere else, and there it must not hide a change to a real table.
+    mode_.temporary = mode_.temporary && !renames && verb_ != Verb::kAlter && in_.at("TABLE|TABLES|SEQUENCE");
     if (in_.at("TABLE")) secret_places_ = SecretPlaces::kTableOptions;
     if (in_.at(kRoutines) || in_.at("TRIGGER")) secret_places_ = SecretPlaces::kBody;
     if (in_.at(kSilentObjects)) {

@@ -182,7 +182,8 @@ class DdlParser {
     const bool has_value = in_.at("=", 1) || in_.peek(1).kind == Token::Kind::kString;
     const std::string name = unnamed || has_value ? in_.default_database() : in_.database_name();
     add_subject({name, {}});
-    if (verb_ == Verb::kDrop || mode_.or_replace) statement_.emptied_databases.push_back(name);
+    const bool creates = verb_ == Verb::kCreate && !mode_.if_not_exists;
+    if (verb_ == Verb::kDrop || creates) statement_.emptied_databases.push_back(name);
 
     const std::optional<std::string> charset = parse_database_options();
     if (verb_ == Verb::kAlter && !charset) return;

@@ -127,6 +127,7 @@ TEST(Statement, ReadsAndTouches) {
   EXPECT_THAT(copy.reads, ElementsAre(ObjectName{"o", "u"}, ObjectName{"app", "t"}));
   EXPECT_THAT(copy.touches, IsEmpty());
   EXPECT_THAT(parse("CREATE OR REPLACE DATABASE d").emptied_databases, ElementsAre("d"));
+  EXPECT_THAT(parse("CREATE DATABASE d").emptied_databases, ElementsAre("d"));
 }
 
 TEST(Statement, DeepNestingTakesNoStack) {

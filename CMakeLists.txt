@@ -35,8 +35,11 @@ target_include_directories(rowtap_internals INTERFACE src)
 target_link_libraries(rowtap_internals INTERFACE fmt::fmt OpenSSL::SSL Threads::Threads ZLIB::ZLIB PkgConfig::ISAL
                       PkgConfig::MARIADB PkgConfig::ZSTD)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+# The layers of `rowtap run`. The library knows nothing of them, or of what they link.
+set(service_layers "/src/(admin|config|pipe|relay|service|sink|state)/")
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS src/*.cc)
+set(library_sources ${all_sources})
+list(FILTER library_sources EXCLUDE REGEX "${service_layers}|/src/cli/[^/]*$")
 add_library(rowtap STATIC ${library_sources})
 add_library(rowtap::rowtap ALIAS rowtap)
 target_compile_features(rowtap PUBLIC cxx_std_20)
@@ -44,13 +47,19 @@ target_include_directories(rowtap PUBLIC include)
 target_link_libraries(rowtap PRIVATE rowtap_internals)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT ROWTAP_FUZZ)
+  pkg_check_modules(SERVICE_LIBRARIES REQUIRED IMPORTED_TARGET cpp-httplib hiredis libcurl prometheus-cpp-core spdlog
+                    sqlite3 tomlplusplus)
+  set(service_sources ${all_sources})
+  list(FILTER service_sources INCLUDE REGEX "${service_layers}")
+  add_library(rowtap_service STATIC ${service_sources})
+  target_compile_definitions(rowtap_service PUBLIC ROWTAP_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(rowtap_service PUBLIC rowtap rowtap_internals PkgConfig::SERVICE_LIBRARIES)
+
   find_package(CLI11 REQUIRED)
   file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cc)
   add_executable(rowtap_program ${program_sources})
   set_target_properties(rowtap_program PROPERTIES OUTPUT_NAME rowtap)
-  target_compile_definitions(rowtap_program PRIVATE ROWTAP_VERSION="${PROJECT_VERSION}")
-  target_include_directories(rowtap_program PRIVATE src)
-  target_link_libraries(rowtap_program PRIVATE rowtap CLI11::CLI11 fmt::fmt)
+  target_link_libraries(rowtap_program PRIVATE rowtap_service CLI11::CLI11)
 endif()
 
 if(ROWTAP_TESTS OR ROWTAP_FUZZ)

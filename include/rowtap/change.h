@@ -11,7 +11,7 @@
 
 namespace rowtap {
 
-enum class Operation : std::uint8_t { kInsert, kUpdate, kDelete, kTruncate, kDdl, kStatement };
+enum class Operation : std::uint8_t { kInsert, kUpdate, kDelete, kTruncate, kDdl, kStatement, kRead };
 
 // `insert`, `update`, …
 std::string_view to_string(Operation operation) noexcept;

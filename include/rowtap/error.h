@@ -16,6 +16,8 @@ enum class ErrorKind {
   kCorrupt,      // The bytes are not a valid binlog.
   kUnsupported,  // The log is valid but can't be turned into exact rows.
   kSchema,       // A table's columns at that time are unknown.
+  kSink,         // A destination refuses what it is given, or has lost what it was.
+  kState,        // The data directory is in use, damaged, or from a newer version.
 };
 
 // The one exception type that rowtap throws. Its message says where, what and how to go on, and holds no row value

@@ -119,8 +119,8 @@ EventSource::Status FileSource::read_event(const Event& header) {
   if (is_first && previous_ && !gap_reported_ && !follows_previous_file(parse_event_header(bytes))) return report_gap();
 
   const bool lists_gtids = header.type == EventType::kPreviousGtids || header.type == EventType::kGtidList;
-  const bool compares_gtids =
-      lists_gtids && previous_ && !gap_reported_ && !cursor().is_relay_log() && cursor().is_located_by_gtids();
+  const bool compares_gtids = lists_gtids && previous_ && !gap_reported_ && !cursor().is_relay_log() &&
+                              cursor().history().is_located_by_gtids();
   const std::optional<GtidSet> gtids_before = compares_gtids ? std::optional(cursor().gtids()) : std::nullopt;
   cursor().advance(bytes);
 

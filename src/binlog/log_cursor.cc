@@ -20,6 +20,22 @@ std::uint64_t widened(std::uint32_t low_bits, std::uint64_t near) noexcept {
 
 }  // namespace
 
+void SettledHistory::add(const TransactionHead& transaction) {
+  has_last = true;
+  last = transaction;
+  if (!transaction.gtid) return;
+  const auto earlier = gtids.domains().find(transaction.gtid->domain);
+  replaced_in_domain = earlier == gtids.domains().end() ? std::nullopt : std::optional(earlier->second);
+  gtids.add(*transaction.gtid);
+}
+
+GtidSet SettledHistory::gtids_before_last() const {
+  GtidSet before = gtids;
+  if (last.gtid) before.remove(*last.gtid);
+  if (last.gtid && replaced_in_domain) before.add(*replaced_in_domain);
+  return before;
+}
+
 void LogCursor::enter_stream(Position position, bool checksums) {
   position_ = std::move(position);
   format_.checksums = checksums;
@@ -31,8 +47,19 @@ void LogCursor::enter_file(std::string name) {
 }
 
 void LogCursor::assume_gtids(GtidSet gtids) {
-  gtids_ = std::move(gtids);
-  knows_earlier_gtids_ = true;
+  history_.gtids = std::move(gtids);
+  history_.knows_earlier_gtids = true;
+}
+
+void LogCursor::assume_history(SettledHistory history, std::uint32_t file_time) {
+  history_ = std::move(history);
+  format_.timestamp = file_time;
+  received_until_ = position_.offset;
+}
+
+void LogCursor::assume_format(const Format& format) noexcept {
+  format_ = format;
+  has_format_ = true;
 }
 
 void LogCursor::begin_event() {
@@ -126,9 +153,9 @@ void LogCursor::follow_control_event() {
   } else if (event_.type == kPreviousGtids || event_.type == kGtidList) {
     const GtidSet earlier = parse_previous_gtids(event_);
     GtidSet all = earlier;
-    all.unite(gtids_);
+    all.unite(gtids());
     // MariaDB's numbers need not rise, so the higher of two is not always the later.
-    for (const auto& [domain, gtid] : gtids_.domains()) all.add(gtid);
+    for (const auto& [domain, gtid] : gtids().domains()) all.add(gtid);
     assume_gtids(std::move(all));
   }
 }
@@ -210,16 +237,6 @@ void LogCursor::close() noexcept {
     transaction_.commit_micros = event_.timestamp * kMicrosPerSecond;
 }
 
-void LogCursor::record_transaction() {
-  ends_transaction_ = false;
-  last_was_anonymous_ = !transaction_.gtid;
-  settled_ = transaction_;
-  if (!transaction_.gtid) return;
-  const auto earlier = gtids_.domains().find(transaction_.gtid->domain);
-  replaced_in_domain_ = earlier == gtids_.domains().end() ? std::nullopt : std::optional(earlier->second);
-  gtids_.add(*transaction_.gtid);
-}
-
 void LogCursor::abandon() {
   if (in_transaction() || ends_transaction_) {
     position_ = transaction_.start;
@@ -227,13 +244,6 @@ void LogCursor::abandon() {
   }
   state_ = State::kOutside;
   ends_transaction_ = false;
-}
-
-GtidSet LogCursor::gtids_before_last() const {
-  GtidSet before = gtids_;
-  if (settled_.gtid) before.remove(*settled_.gtid);
-  if (settled_.gtid && replaced_in_domain_) before.add(*replaced_in_domain_);
-  return before;
 }
 
 std::uint64_t LogCursor::event_digest() const noexcept {

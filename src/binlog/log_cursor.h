@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "base/buffer.h"
 #include "binlog/event.h"
@@ -29,6 +30,24 @@ struct TransactionHead {
   bool follows_a_skip = false;
 };
 
+// The transactions that a stream has behind it.
+struct SettledHistory {
+  GtidSet gtids;
+  // Else `gtids` lacks those from before the stream's start.
+  bool knows_earlier_gtids = false;
+  // Else `last` is all zero.
+  bool has_last = false;
+  TransactionHead last;
+  // What `last` took the place of in MariaDB's set.
+  std::optional<Gtid> replaced_in_domain;
+
+  void add(const TransactionHead& transaction);
+
+  // Whether `gtids` alone says where the stream is.
+  [[nodiscard]] bool is_located_by_gtids() const noexcept { return knows_earlier_gtids && (last.gtid || !has_last); }
+  [[nodiscard]] GtidSet gtids_before_last() const;
+};
+
 // Follows a log event by event: verifies checksums, and knows the format, the position, the GTIDs so far and where
 // transactions begin and end. Files, relay logs and replica streams all pass through it.
 class LogCursor {
@@ -39,8 +58,13 @@ class LogCursor {
   // For a stream that starts behind the head of a file, where the log does not tell.
   void assume_gtids(GtidSet gtids);
 
+  // For a stream that goes on where one of another process stopped, in the file that was opened at `file_time`.
+  void assume_history(SettledHistory history, std::uint32_t file_time);
+  // For a dump whose format description was read by somebody else.
+  void assume_format(const Format& format) noexcept;
+
   // Counts transactions as earlier ones that no file tells of.
-  void assume_unlogged(const GtidSet& gtids) { gtids_.unite(gtids); }
+  void assume_unlogged(const GtidSet& gtids) { history_.gtids.unite(gtids); }
 
   // Moves to the next event, whose bytes must outlive its use. Throws ErrorKind::kCorrupt, without a place.
   void advance(Bytes event);
@@ -49,7 +73,7 @@ class LogCursor {
 
   // Counts the transaction that just ended as done; until then it can still be abandoned. advance() implies it.
   void settle() {
-    if (ends_transaction_) record_transaction();
+    if (std::exchange(ends_transaction_, false)) history_.add(transaction_);
   }
   // Forgets an unsettled transaction and returns to its start.
   void abandon();
@@ -76,12 +100,8 @@ class LogCursor {
   [[nodiscard]] std::uint64_t transaction_count() const noexcept { return transaction_count_; }
 
   // The settled transactions and all before them.
-  [[nodiscard]] const GtidSet& gtids() const noexcept { return gtids_; }
-  // Whether gtids() alone says where the stream is.
-  [[nodiscard]] bool is_located_by_gtids() const noexcept { return knows_earlier_gtids_ && !last_was_anonymous_; }
-  // The last settled transaction, all zero if there is none, and gtids() without it.
-  [[nodiscard]] const TransactionHead& last_settled() const noexcept { return settled_; }
-  [[nodiscard]] GtidSet gtids_before_last() const;
+  [[nodiscard]] const SettledHistory& history() const noexcept { return history_; }
+  [[nodiscard]] const GtidSet& gtids() const noexcept { return history_.gtids; }
 
  private:
   enum class State : std::uint8_t {
@@ -98,7 +118,6 @@ class LogCursor {
   void follow_query();
   void open(State state);
   void close() noexcept;
-  void record_transaction();
 
   Format format_;
   bool has_format_ = false;
@@ -122,11 +141,7 @@ class LogCursor {
   State state_ = State::kOutside;
   TransactionHead transaction_;
   std::uint64_t transaction_count_ = 0;
-  TransactionHead settled_;
-  std::optional<Gtid> replaced_in_domain_;
-  GtidSet gtids_;
-  bool knows_earlier_gtids_ = false;
-  bool last_was_anonymous_ = false;
+  SettledHistory history_;
   Buffer scratch_;
 };
 

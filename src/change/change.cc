@@ -16,6 +16,8 @@ std::string_view to_string(Operation operation) noexcept {
       return "ddl";
     case Operation::kStatement:
       return "statement";
+    case Operation::kRead:
+      return "read";
   }
   return {};
 }

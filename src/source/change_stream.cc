@@ -46,8 +46,8 @@ class ChangeStream::Impl {
     const LogCursor& cursor = origin_->events().cursor();
     // A transaction is settled when its first changes go out.
     const bool steps_back = decoder_.has_more();
-    if (cursor.is_located_by_gtids() && origin_->starts_by_gtid()) {
-      const GtidSet gtids = steps_back ? cursor.gtids_before_last() : cursor.gtids();
+    if (cursor.history().is_located_by_gtids() && origin_->starts_by_gtid()) {
+      const GtidSet gtids = steps_back ? cursor.history().gtids_before_last() : cursor.gtids();
       if (!gtids.empty()) return gtids_text(gtids);
     }
     const bool is_open = steps_back || cursor.in_transaction() || cursor.ends_transaction();

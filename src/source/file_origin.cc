@@ -28,7 +28,7 @@ bool can_be_read_twice(const std::string& path) {
 
 // Where a server's log goes on behind what `cursor` has settled; nothing if that can't be proven.
 std::optional<DumpStart> continuation(Session& session, const ServerLink& server, const LogCursor& cursor) {
-  if (cursor.is_located_by_gtids() && !cursor.gtids().empty() && session.settings().gtids) {
+  if (cursor.history().is_located_by_gtids() && !cursor.gtids().empty() && session.settings().gtids) {
     return session.history().contains(cursor.gtids()) ? std::optional<DumpStart>(cursor.gtids()) : std::nullopt;
   }
   if (cursor.format().server_id != server.identity.server_id) return std::nullopt;

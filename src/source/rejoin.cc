@@ -52,7 +52,7 @@ class Rejoiner {
 
   [[nodiscard]] std::string restart_by_time() const {
     // Before the first transaction, the time at which the file was opened is early enough.
-    const std::int64_t micros = cursor_.last_settled().commit_micros;
+    const std::int64_t micros = cursor_.history().last.commit_micros;
     return "--from " + time_text(micros != 0 ? micros : cursor_.format().timestamp * std::int64_t{1'000'000});
   }
 
@@ -111,7 +111,7 @@ class Rejoiner {
   }
 
   bool can_use_gtids() {
-    return cursor_.is_located_by_gtids() && session().settings().gtids &&
+    return cursor_.history().is_located_by_gtids() && session().settings().gtids &&
            cursor_.gtids().flavor().value_or(session().flavor()) == session().flavor();
   }
 
@@ -159,12 +159,12 @@ class Rejoiner {
 
   // A server that was restored from a backup gives the same GTIDs to new transactions.
   void require_same_last_transaction() {
-    const TransactionHead& ours = cursor_.last_settled();
+    const TransactionHead& ours = cursor_.history().last;
     if (!ours.gtid) return;
     const Position head = session().head();
     bool is_same = true;
     try {
-      GtidDump opened = dump_behind(take_session(), cursor_.gtids_before_last());
+      GtidDump opened = dump_behind(take_session(), cursor_.history().gtids_before_last());
       LogProbe probe(std::move(opened.dump), opened.start);
       for (;;) {
         const LogCursor& theirs = probe.next();

@@ -11,12 +11,6 @@
 
 namespace rowtap {
 
-// An event in the cursor's file, by which the file can be recognised. An offset of zero is none.
-struct EventMark {
-  std::uint64_t offset = 0;
-  std::uint64_t digest = 0;
-};
-
 // What a stream remembers, besides its cursor, to find its place again.
 struct Bookmark {
   ServerLink server;

@@ -9,16 +9,9 @@
 #include "binlog/position.h"
 #include "mysql/connection.h"
 #include "mysql/server_state.h"
+#include "source/place.h"
 
 namespace rowtap {
-
-// File offsets hold only on the server that has this identity.
-struct ServerIdentity {
-  std::uint32_t server_id = 0;
-  std::string uuid;
-
-  bool operator==(const ServerIdentity&) const = default;
-};
 
 // What a server has executed.
 struct ServerHistory {

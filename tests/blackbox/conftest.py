@@ -10,6 +10,7 @@ from scene import Scene
 from servers import FLAVORS, NotInstalled, Server, program
 
 from cli import Cli
+from service import Service
 
 BUILD = Path(os.environ.get("ROWTAP_BUILD", Path(__file__).parents[2] / "build" / "debug")).resolve()
 
@@ -95,3 +96,11 @@ def cli(rowtap: Path) -> Iterator[Cli]:
     """Runs the program, and kills what the test leaves running."""
     with ExitStack() as stack:
         yield Cli(rowtap, stack)
+
+
+@pytest.fixture
+def service(rowtap: Path, tmp_path: Path) -> Iterator[Service]:
+    """`rowtap run` in a folder of its own, not yet configured or started."""
+    own = Service(rowtap, tmp_path / "service")
+    yield own
+    own.kill()

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 namespace rowtap {
@@ -48,6 +49,23 @@ char* write_digits(char* out, std::uint64_t digits, int count) noexcept {
   digits |= 0x3030303030303030;
   std::memcpy(out, &digits, sizeof digits);
   return out + count;
+}
+
+// A VECTOR alone can hold what is not finite.
+void append_vector(Buffer& out, Bytes floats) {
+  out.push_back('[');
+  for (std::size_t at = 0; at + sizeof(float) <= floats.size(); at += sizeof(float)) {
+    if (at > 0) out.push_back(',');
+    const auto number = load<float>(&floats[at]);
+    if (std::isfinite(number)) {
+      out.commit(write_float(out.reserve(kScalarTextRoom), number));
+    } else if (std::isnan(number)) {
+      out.append("NaN");
+    } else {
+      out.append(number < 0 ? "-Infinity" : "Infinity");
+    }
+  }
+  out.push_back(']');
 }
 
 }  // namespace
@@ -117,6 +135,42 @@ char* write_timestamp(char* out, Timestamp time, unsigned scale) noexcept {
   out = write_date_time(out, civil, scale, 'T');
   *out++ = 'Z';
   return out;
+}
+
+void append_plain_text(Buffer& out, const Value& value) {
+  using enum Value::Kind;
+  char* const next = out.reserve(kScalarTextRoom);
+  switch (value.kind()) {
+    case kAbsent:
+    case kNull:
+      return;
+    case kSigned:
+      return out.commit(write_signed(next, value.as_signed()));
+    case kUnsigned:
+      return out.commit(write_unsigned(next, value.as_unsigned()));
+    case kFloat:
+      return out.commit(write_float(next, value.as_float()));
+    case kDouble:
+      return out.commit(write_double(next, value.as_double()));
+    case kDate:
+      return out.commit(write_date(next, value.as_date_time()));
+    case kDateTime:
+      return out.commit(write_date_time(next, value.as_date_time(), value.scale()));
+    case kTime:
+      return out.commit(write_time(next, value.as_time(), value.scale()));
+    case kTimestamp:
+      return out.commit(write_timestamp(next, value.as_timestamp(), value.scale()));
+    case kDecimal:
+    case kText:
+    case kEnum:
+    case kSet:
+    case kJson:
+      return out.append(value.as_text());
+    case kBytes:
+      return out.append(value.as_bytes());
+    case kVector:
+      return append_vector(out, value.as_bytes());
+  }
 }
 
 }  // namespace rowtap

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/buffer.h"
 #include "rowtap/value.h"
 
 // The text of numbers and times. Each function writes into kScalarTextRoom bytes at `out`, and returns the end.
@@ -25,5 +26,9 @@ char* write_date_time(char* out, const DateTime& time, unsigned scale, char sepa
 char* write_time(char* out, std::chrono::microseconds time, unsigned scale) noexcept;
 // 2024-02-29T12:00:00.120Z, with the epoch as 0000-00-00T00:00:00.000Z
 char* write_timestamp(char* out, Timestamp time, unsigned scale) noexcept;
+
+// Any value as in docs/events.md, but without JSON's quotes and escapes, and with bytes as they are. Nothing for NULL
+// and for an absent value.
+void append_plain_text(Buffer& out, const Value& value);
 
 }  // namespace rowtap

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from redis_servers import Redis
 from scene import Scene
 from servers import FLAVORS, NotInstalled, Server, program
 
@@ -104,3 +105,10 @@ def service(rowtap: Path, tmp_path: Path) -> Iterator[Service]:
     own = Service(rowtap, tmp_path / "service")
     yield own
     own.kill()
+
+
+@pytest.fixture
+def redis() -> Iterator[Redis]:
+    """An empty Redis for this test alone."""
+    with Redis() as running:
+        yield running

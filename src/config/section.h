@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "rowtap/error.h"
+
 namespace rowtap {
 
 // Where a setting stands, kept for faults that show only once a table is known.
@@ -19,6 +21,15 @@ struct SettingOrigin {
 
   // Throws ErrorKind::kUsage.
   [[noreturn]] void fail(std::string_view problem) const;
+  // Returns what `read` does, and puts this place before the message of its Error.
+  template <typename Read>
+  auto blame(const Read& read) const {
+    try {
+      return read();
+    } catch (const Error& error) {
+      throw Error(error.kind(), text + ": " + error.what());
+    }
+  }
 };
 
 // One table of a configuration file. It notes which keys were asked for, so that the others can be refused with the
@@ -29,6 +40,8 @@ class Section {
   static Section from_file(const std::string& path);
   // `name` stands for the file in messages.
   static Section from_text(std::string_view toml, const std::string& name);
+  // For settings that come from flags: text is taken as it is, and messages name `--key`.
+  static Section from_flags(const std::vector<std::pair<std::string, std::string>>& flags);
 
   // Each gives nothing if the key is absent.
   std::optional<std::string> text(std::string_view key);
@@ -39,6 +52,8 @@ class Section {
   // `64MiB`, `1.5GB`, or a number of bytes.
   std::optional<std::uint64_t> bytes(std::string_view key);
   std::optional<std::string> choice(std::string_view key, std::initializer_list<std::string_view> choices);
+  // Text, or a TOML number, date or time as its text.
+  std::optional<std::string> scalar(std::string_view key);
   // Made absolute, with resolve_path().
   std::optional<std::string> path(std::string_view key);
   // An array of strings, or one string.
@@ -48,6 +63,8 @@ class Section {
 
   // If the key is absent, a misspelling of it is reported in preference.
   std::string required_text(std::string_view key);
+  // Reports a misspelling of `key` if there is one. Else it gives `remedy`, or without one, where the key belongs.
+  [[noreturn]] void fail_missing(std::string_view key, std::string_view remedy = {}) const;
 
   // [key]
   std::optional<Section> section(std::string_view key);

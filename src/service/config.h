@@ -27,4 +27,19 @@ ServiceConfig read_config(const std::string& path);
 // `data_dir` alone, so that the commands for a running service need none of its variables.
 std::string read_data_dir(const std::string& path);
 
+// The flags of `rowtap run` without a file. Empty text is a flag that was not given.
+struct OnePipeFlags {
+  ServerAddress source;
+  std::string sink;
+  std::string data_dir;
+  std::string from;
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+  std::string admin_listen;
+  std::string log_format;
+};
+
+// A source and a pipe, both named `default`. Variables are not replaced, and messages name the flag.
+ServiceConfig config_for_one_pipe(const OnePipeFlags& flags);
+
 }  // namespace rowtap

@@ -45,6 +45,7 @@ struct Change {
   bool last = false;
   // The index in the transaction, counted before any filter.
   std::uint64_t seq = 0;
+  // That of a kRead has only a serial, and the time of the read as its commit_time.
   const Transaction* transaction = nullptr;
 
   // Row changes alone have these.

@@ -58,6 +58,7 @@ class JsonWriter::Impl {
  public:
   void append(const Change& change) {
     if (change.transaction->serial != transaction_serial_ || transaction_serial_ == 0) prepare(*change.transaction);
+    if (change.operation == Operation::kRead) return append_read(change);
     if (change.table != nullptr) {
       append_row_change(change);
     } else {
@@ -75,6 +76,7 @@ class JsonWriter::Impl {
     before_seq_.assign([&](Buffer& out) {
       char* next = write_literal(out.reserve(kScalarTextRoom + 8), R"(,"ts":")");
       out.commit(write_timestamp(next, transaction.commit_time, transaction.has_microseconds ? 6 : 0));
+      time_size_ = out.size() + 1;
       append_field(out, R"(","tx":)", transaction.id);
       out.append(R"(,"seq":)");
     });
@@ -115,6 +117,15 @@ class JsonWriter::Impl {
       append_field(out_, R"(,"new_table":)", change.new_table_name);
     }
     append_envelope(change);
+  }
+
+  void append_read(const Change& change) {
+    const TableText& table = text_of(*change.table);
+    char* next = out_.reserve(kScalarTextRoom + table.head.room() + before_seq_.room() + table.row_room);
+    next = table.head.write(write_literal(next, R"({"op":"read")"));
+    before_seq_.write(next);
+    append_row(write_literal(next + time_size_, R"(,"after":)"), change.after, table);
+    out_.commit(write_literal(out_.reserve(2), "}\n"));
   }
 
   void append_row_change(const Change& change) {
@@ -239,6 +250,8 @@ class JsonWriter::Impl {
   std::vector<std::size_t> column_starts_;
   std::uint64_t transaction_serial_ = 0;
   Snippet before_seq_;
+  // How much of before_seq_ is the `ts` field.
+  std::size_t time_size_ = 0;
   Snippet after_seq_;
   std::unordered_map<std::uint64_t, TableText> tables_;
   std::size_t cached_keys_ = 0;

@@ -43,6 +43,8 @@ struct Change {
   Operation operation = Operation::kInsert;
   // The last change that is delivered from its transaction.
   bool last = false;
+  // DDL that drops or replaces the table, or the database if it names no table.
+  bool drops = false;
   // The index in the transaction, counted before any filter.
   std::uint64_t seq = 0;
   // That of a kRead has only a serial, and the time of the read as its commit_time.

@@ -17,6 +17,8 @@ class JsonWriter {
 
   // Adds one line, with its line feed.
   void append(const Change& change);
+  // Adds the row's object alone, as `after` shows it, without a line feed.
+  void append_row(const Table& table, Row row);
 
   // The lines so far; the view lasts until the next append() or clear().
   [[nodiscard]] std::string_view text() const noexcept;

@@ -109,6 +109,7 @@ void Assembler::add_statement(Operation operation, const Subject& subject, std::
   }
   Record record = record_at(cursor, Record::Kind::kStatement);
   record.operation = operation;
+  record.drops = subject.dropped;
   current_.records.append(record, {names.bytes(), as_bytes(sql)});
   current_.has_changes = true;
 }

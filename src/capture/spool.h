@@ -25,6 +25,7 @@ struct Record {
   Kind kind = Kind::kRows;
   RowsKind rows_kind = RowsKind::kInsert;
   Operation operation = Operation::kDdl;
+  bool drops = false;
   std::uint32_t event_size = 0;
   std::uint64_t event_offset = 0;
   std::uint64_t size = 0;

@@ -160,6 +160,7 @@ Change& TransactionDecoder::add_change(Operation operation) {
 
 void TransactionDecoder::add_statement(ByteReader payload) {
   Change& change = add_change(record_.operation);
+  change.drops = record_.drops;
   for (auto* name : {&change.database, &change.table_name, &change.new_database, &change.new_table_name}) {
     *name = payload.text(payload.u32());
   }

@@ -68,6 +68,11 @@ class JsonWriter::Impl {
     out_.commit(write_literal(out_.reserve(2), "}\n"));
   }
 
+  void append_bare_row(const Table& table, Row row) {
+    const TableText& text = text_of(table);
+    append_row(out_.reserve(text.row_room), row, text);
+  }
+
   Buffer& out() noexcept { return out_; }
 
  private:
@@ -264,6 +269,8 @@ JsonWriter& JsonWriter::operator=(JsonWriter&& other) noexcept = default;
 JsonWriter::~JsonWriter() = default;
 
 void JsonWriter::append(const Change& change) { impl_->append(change); }
+
+void JsonWriter::append_row(const Table& table, Row row) { impl_->append_bare_row(table, row); }
 
 std::string_view JsonWriter::text() const noexcept { return impl_->out().text(); }
 

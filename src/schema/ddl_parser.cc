@@ -104,7 +104,9 @@ class DdlParser {
     if_exists_ = in_.accept("IF EXISTS");
   }
 
-  void add_subject(ObjectName name) { statement_.subjects.push_back({std::move(name), std::nullopt}); }
+  void add_subject(ObjectName name, bool dropped = false) {
+    statement_.subjects.push_back({std::move(name), std::nullopt, dropped});
+  }
 
   void set_edit(SchemaEdit::Action action) {
     statement_.edit = std::make_shared<const SchemaEdit>(SchemaEdit{in_.context(), std::move(action)});
@@ -181,7 +183,7 @@ class DdlParser {
                          !in_.at("CHARSET DEFAULT CHARACTER|CHARSET CHARACTER|CHARSET CHARSET|CHARSET COLLATE");
     const bool has_value = in_.at("=", 1) || in_.peek(1).kind == Token::Kind::kString;
     const std::string name = unnamed || has_value ? in_.default_database() : in_.database_name();
-    add_subject({name, {}});
+    add_subject({name, {}}, verb_ == Verb::kDrop || mode_.or_replace);
     const bool creates = verb_ == Verb::kCreate && !mode_.if_not_exists;
     if (verb_ == Verb::kDrop || creates) statement_.emptied_databases.push_back(name);
 
@@ -236,7 +238,7 @@ class DdlParser {
 
   void relation(Kind kind) {
     const ObjectName name = in_.table_name();
-    add_subject(name);
+    add_subject(name, kind == Kind::kTable && (verb_ == Verb::kDrop || mode_.or_replace));
     if (verb_ == Verb::kDrop) {
       guard([&] { drop(kind); });
     } else if (verb_ == Verb::kCreate) {
@@ -290,7 +292,7 @@ class DdlParser {
   }
 
   void drop(Kind kind) {
-    while (in_.accept(",")) add_subject(in_.table_name());
+    while (in_.accept(",")) add_subject(in_.table_name(), kind == Kind::kTable);
     skip_lock_wait(in_);
     in_.accept("RESTRICT|CASCADE");
     in_.expect_end();

@@ -59,6 +59,8 @@ enum class StatementKind : std::uint8_t {
 struct Subject {
   ObjectName name;
   std::optional<ObjectName> renamed_to;
+  // The table or database is dropped or replaced, if there was one.
+  bool dropped = false;
 };
 
 struct SchemaEdit;

@@ -78,6 +78,10 @@ enum class EventRole : std::uint8_t {
 
 EventRole role_of(EventType type) noexcept;
 
+constexpr bool is_heartbeat(EventType type) noexcept {
+  return type == EventType::kHeartbeat || type == EventType::kHeartbeatV2;
+}
+
 inline constexpr std::size_t kEventHeaderBytes = 19;
 inline constexpr std::size_t kChecksumBytes = 4;
 // The servers' limit on a packet is 1 GiB; an event adds its headers to that.

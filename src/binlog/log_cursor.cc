@@ -20,6 +20,12 @@ std::uint64_t widened(std::uint32_t low_bits, std::uint64_t near) noexcept {
 
 }  // namespace
 
+bool has_same_times(const TransactionHead& ours, const TransactionHead& theirs) noexcept {
+  if (ours.precise_time && theirs.precise_time) return ours.commit_micros == theirs.commit_micros;
+  return ours.first_statement_time == 0 || theirs.first_statement_time == 0 ||
+         ours.first_statement_time == theirs.first_statement_time;
+}
+
 void SettledHistory::add(const TransactionHead& transaction) {
   has_last = true;
   last = transaction;
@@ -126,13 +132,13 @@ void LogCursor::follow_control_event() {
     has_format_ = true;
   }
 
-  const bool is_heartbeat = event_.type == kHeartbeat || event_.type == kHeartbeatV2;
   const bool is_replicas_own =
       is_relay_log_ && (event_.has(Event::kWrittenByReplica) || event_.type == kStop || event_.type == kPreviousGtids);
   // A dump from the middle of a file opens with events from its top.
   const bool is_repeated =
       (event_.type == kFormatDescription || event_.type == kStartEncryption) && event_.end_position <= position_.offset;
-  const bool has_place = !is_heartbeat && !is_repeated && event_.end_position != 0 && !event_.has(Event::kArtificial);
+  const bool has_place =
+      !is_heartbeat(event_.type) && !is_repeated && event_.end_position != 0 && !event_.has(Event::kArtificial);
   event_offset_ = 0;
   if (is_relay_log_ && !knows_source_file_) {
     position_.offset += event_.size;
@@ -144,7 +150,7 @@ void LogCursor::follow_control_event() {
   if (event_.type == kRotate) {
     position_ = parse_rotate(event_);
     knows_source_file_ = is_relay_log_;
-  } else if (is_heartbeat && !in_transaction()) {
+  } else if (is_heartbeat(event_.type) && !in_transaction()) {
     // It tells how far the server has skipped. One that is late must not move the position back.
     const Position reached = parse_heartbeat(event_);
     if (reached.file == position_.file && reached.offset > position_.offset) position_.offset = reached.offset;

@@ -30,6 +30,9 @@ struct TransactionHead {
   bool follows_a_skip = false;
 };
 
+// Replicas log a transaction in their own way, but keep its times.
+bool has_same_times(const TransactionHead& ours, const TransactionHead& theirs) noexcept;
+
 // The transactions that a stream has behind it.
 struct SettledHistory {
   GtidSet gtids;

@@ -6,7 +6,7 @@
 #include "binlog/control_events.h"
 #include "binlog/fail_at.h"
 #include "capture/logged_statement.h"
-#include "capture/row_reader.h"
+#include "capture/planner.h"
 #include "change/serial.h"
 #include "charset/charset.h"
 #include "charset/name_case.h"
@@ -19,17 +19,10 @@ constexpr std::string_view kSkipRemedy = "start again with --from behind this tr
 
 std::string key_of(const XaId& id) { return xa_key(id.gtrid, id.bqual, id.format_id); }
 
-// Rows that nobody wants are counted for `seq` alone. A table is left out, too, because its rows can't be read, so
-// that must not stop the stream.
-std::uint64_t count_rows(const RowPlan& plan, const RowsEvent& event) {
-  if (plan.refusal) return 1;
-  std::uint64_t count = 0;
-  try {
-    for (RowCursor rows(plan, event.kind, event.columns, event.rows); !rows.at_end(); rows.skip_row()) ++count;
-  } catch (const Error&) {
-    return std::max<std::uint64_t>(count, 1);
-  }
-  return count;
+// Whether the error is about what the log holds, and so would come again with every try.
+bool is_refusal(const Error& error, const LogCursor& cursor) {
+  if (error.kind() == ErrorKind::kUnsupported) return cursor.role() != EventRole::kPayload || cursor.ends_transaction();
+  return cursor.ends_transaction() && (error.kind() == ErrorKind::kSchema || error.kind() == ErrorKind::kPosition);
 }
 
 }  // namespace
@@ -51,8 +44,24 @@ bool Assembler::consume(const LogCursor& cursor, bool wanted) {
     return cursor.ends_transaction() && finish(cursor);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kConnection) throw;
-    fail_at(cursor.position().file, cursor.event_offset(), error);
+    if (!options_.defers_refusals || !is_refusal(error, cursor)) {
+      fail_at(cursor.position().file, cursor.event_offset(), error);
+    }
+    refuse_transaction(error, cursor);
+    return cursor.ends_transaction() && finish(cursor);
   }
+}
+
+// The rest of the transaction is read as an unwanted one, for its DDL and its outcome.
+void Assembler::refuse_transaction(const Error& error, const LogCursor& cursor) {
+  Record record = record_at(cursor, Record::Kind::kRefusal);
+  record.count = static_cast<std::uint64_t>(error.kind());
+  current_.records.clear();
+  current_.records.append(record, {as_bytes(error.what())});
+  current_.has_changes = true;
+  ddl_bytes_ = current_.records.size();
+  wanted_ = false;
+  is_refused_ = true;
 }
 
 void Assembler::begin(const LogCursor& cursor, bool wanted) {
@@ -66,6 +75,7 @@ void Assembler::begin(const LogCursor& cursor, bool wanted) {
   transaction_.thread_id = 0;
   transaction_.xid.reset();
   wanted_ = wanted && !head.beheaded;
+  is_refused_ = false;
   outcome_ = Outcome::kCommit;
   mapped_.clear();
   has_rows_query_ = false;
@@ -156,7 +166,8 @@ void Assembler::take_rows(const Event& event, const LogCursor& cursor) {
       current_.records.append(record, {rows.columns, rows.rows});
       current_.has_changes = true;
     } else {
-      current_.records.append({.kind = Record::Kind::kSkipped, .count = count_rows(plan, rows)});
+      current_.records.append(
+          {.kind = Record::Kind::kSkipped, .count = count_rows(plan, rows.kind, rows.columns, rows.rows)});
     }
   } else if (!rows.rows.empty()) {  // Old servers end some statements with an empty event for no table.
     fail(ErrorKind::kCorrupt, "rows come without a table map");
@@ -243,14 +254,14 @@ bool Assembler::finish(const LogCursor& cursor) {
   if (outcome_ == Outcome::kXaCommit && wanted_ && !sought_xa_id_) current_ = take_prepared();
   if (outcome_ == Outcome::kXaCommit || outcome_ == Outcome::kXaPrepare) prepared_.erase(xa_id_);
   if (!sought_xa_id_) schemas_->keep_changes();
-  if (!wanted_) return false;
+  if (!wanted_ && !is_refused_) return false;
   if (outcome_ == Outcome::kXaPrepare) {
     touched_since_prepare_.clear();
     current_.records.park();
     prepared_.emplace(xa_id_, std::exchange(current_, {}));
   }
   if (!current_.has_changes) return false;
-  describe(cursor.transaction());
+  describe(cursor.transaction(), transaction_);
   return true;
 }
 
@@ -258,8 +269,8 @@ RawTransaction Assembler::take_prepared() {
   if (auto node = prepared_.extract(xa_id_)) return std::move(node.mapped());
   std::set<ObjectName> touched;
   for (std::size_t files_back = 0; options_.earlier_log != nullptr; ++files_back) {
-    Assembler search({.emit_statements = options_.emit_statements, .with_sql = options_.with_sql}, *schemas_,
-                     *warnings_);
+    Assembler search(options_, *schemas_, *warnings_);
+    search.options_.earlier_log = nullptr;
     search.sought_xa_id_ = xa_id_;
     if (!options_.earlier_log->read(files_back, [&](const LogCursor& cursor) { search.consume(cursor, false); })) break;
     touched.merge(search.touched_since_prepare_);
@@ -279,21 +290,6 @@ RawTransaction Assembler::take_prepared() {
        "an XA transaction commits here whose rows were logged at its prepare, in a file that is purged or missing; "
        "put that file beside the others, or accept the loss and {}",
        kSkipRemedy);
-}
-
-void Assembler::describe(const TransactionHead& head) {
-  transaction_.id.clear();
-  if (head.gtid) {
-    head.gtid->append_to(transaction_.id);
-  } else {
-    transaction_.id.append(std::to_string(head.server_id)).append(":").append(head.start.file).append(":");
-    transaction_.id += std::to_string(head.start.offset);
-  }
-  transaction_.file = head.start.file;
-  transaction_.offset = head.start.offset;
-  transaction_.commit_time = Timestamp(std::chrono::microseconds(head.commit_micros));
-  transaction_.has_microseconds = head.precise_time;
-  transaction_.server_id = head.server_id;
 }
 
 }  // namespace rowtap

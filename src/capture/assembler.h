@@ -36,6 +36,9 @@ class Assembler {
     bool with_sql = false;
     // Must outlive the assembler. May be null.
     EarlierLog* earlier_log = nullptr;
+    // For a log that is stored for many readers: what can't be read becomes a record, and stops only those who meet
+    // it. DML that is logged as a statement does too, whatever `emit_statements` says.
+    bool defers_refusals = false;
   };
 
   // The references must outlive the assembler.
@@ -59,6 +62,7 @@ class Assembler {
   static Record record_at(const LogCursor& cursor, Record::Kind kind) noexcept;
 
   void begin(const LogCursor& cursor, bool wanted);
+  void refuse_transaction(const Error& error, const LogCursor& cursor);
   void take_payload(const LogCursor& cursor);
   void take(const Event& event, EventRole role, const LogCursor& cursor);
   void take_table_map(const Event& event, const Format& format);
@@ -74,7 +78,6 @@ class Assembler {
   void start_xa(std::string id);
   bool finish(const LogCursor& cursor);
   RawTransaction take_prepared();
-  void describe(const TransactionHead& head);
 
   Options options_;
   SchemaTracker* schemas_;
@@ -85,6 +88,7 @@ class Assembler {
   RawTransaction current_;
   Transaction transaction_;
   bool wanted_ = false;
+  bool is_refused_ = false;
   Outcome outcome_ = Outcome::kCommit;
   // The tables of the statement that is being read.
   std::vector<std::pair<TableId, const RowPlan*>> mapped_;

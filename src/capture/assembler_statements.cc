@@ -1,10 +1,9 @@
 // The part of Assembler that turns DDL, and DML that is logged as a statement, into changes.
 
-#include <array>
-
 #include "base/fail.h"
 #include "base/words.h"
 #include "capture/assembler.h"
+#include "capture/statement_records.h"
 
 namespace rowtap {
 namespace {
@@ -33,14 +32,10 @@ void Assembler::take_ddl(const Statement& statement, bool failed, const Statemen
   if (!wanted_ || is_silent) return;
   if (statement.kind == StatementKind::kTruncate && context.thread_specific) warn_of_temporary_table(statement, cursor);
 
-  const TableFilter& filter = schemas_->options().filter;
-  const auto is_wanted = [&](const ObjectName& name) {
-    return name.table.empty() ? filter.wants_database(name.database) : filter.wants_table(name.database, name.table);
-  };
   const Operation operation = statement.kind == StatementKind::kTruncate ? Operation::kTruncate : Operation::kDdl;
   const bool follows_ddl_alone = current_.records.size() == ddl_bytes_;
   for (const Subject& subject : statement.subjects) {
-    if (is_wanted(subject.name) || (subject.renamed_to && is_wanted(*subject.renamed_to))) {
+    if (is_delivered(subject, schemas_->options().filter)) {
       add_statement(operation, subject, statement.sql, cursor);
     } else {
       current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
@@ -67,50 +62,35 @@ void Assembler::warn_of_temporary_table(const Statement& truncate, const LogCurs
 
 void Assembler::take_dml(const std::string& sql, const std::optional<ObjectName>& target,
                          const StatementContext& context, const LogCursor& cursor) {
-  const auto warn_once = [&](std::string topic, std::string_view message) {
-    if (!warnings_->is_new(std::move(topic))) return;
-    warnings_->warn(fmt::format("{}:{}: {}", cursor.position().file, cursor.event_offset(), message));
-  };
-  // Heartbeat and checksum tools, and managed services, write their own tables by statement.
   const auto definition = target ? schemas_->catalog().find(*target) : nullptr;
   const bool is_view = definition && definition->kind == TableDefinition::Kind::kView;
-  if (target && !is_view && !schemas_->options().filter.wants_table(target->database, target->table)) {
-    const std::string name = target->database + '.' + target->table;
-    if (!is_system_database(target->database)) {
-      warn_once("statements on " + name, "passing over DML on the unwanted table " + name +
-                                             " that is logged as statements; what they change elsewhere, through "
-                                             "triggers, functions or views, is missed");
-    }
-    return current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
+  // Where a view's rows are is not known.
+  const std::optional<ObjectName> table = is_view ? std::nullopt : target;
+  const LoggedDml dml{.table = table.value_or(ObjectName{}),
+                      .file = cursor.position().file,
+                      .offset = cursor.event_offset(),
+                      .is_secret = may_change_accounts(sql, target, context)};
+  const TableFilter& filter = schemas_->options().filter;
+  if (table && is_emptying_of_memory_table(sql, *table, context.server) &&
+      filter.wants_table(table->database, table->table)) {
+    return add_statement(Operation::kTruncate, {.name = *table}, sql, cursor);
   }
-  if (target && is_emptying_of_memory_table(sql, *target, context.server)) {
-    return add_statement(Operation::kTruncate, {.name = *target}, sql, cursor);
+  const ObjectName database{.database = context.default_database};
+  if (options_.defers_refusals) {
+    return add_statement(Operation::kStatement, {database, table}, dml.is_secret ? "" : sql, cursor);
   }
-  constexpr std::string_view kProblem =
-      "DML is logged as a statement, so its rows are unknown; set binlog_format=ROW on the server and in all sessions";
-  if (!options_.emit_statements) {
-    fail(ErrorKind::kUnsupported, "{}, and get past what is logged with --statements emit", kProblem);
+  if (is_delivered(dml, filter, options_.emit_statements, *warnings_)) {
+    return add_statement(Operation::kStatement, {.name = database}, sql, cursor);
   }
-  warn_once("statements", fmt::format("{}; printing such statements as they are", kProblem));
-  if (may_change_accounts(sql, target, context))
-    return current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
-  add_statement(Operation::kStatement, {.name = {.database = context.default_database}}, sql, cursor);
+  current_.records.append({.kind = Record::Kind::kSkipped, .count = 1});
 }
 
 void Assembler::add_statement(Operation operation, const Subject& subject, std::string_view sql,
                               const LogCursor& cursor) {
-  const ObjectName renamed_to = subject.renamed_to.value_or(ObjectName{});
-  Buffer names;
-  for (const std::string* name :
-       {&subject.name.database, &subject.name.table, &renamed_to.database, &renamed_to.table}) {
-    const std::array size{static_cast<std::uint32_t>(name->size())};
-    names.append(std::as_bytes(std::span(size)));
-    names.append(*name);
-  }
   Record record = record_at(cursor, Record::Kind::kStatement);
   record.operation = operation;
   record.drops = subject.dropped;
-  current_.records.append(record, {names.bytes(), as_bytes(sql)});
+  append_statement(current_.records, record, subject, sql);
   current_.has_changes = true;
 }
 

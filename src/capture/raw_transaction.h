@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "binlog/log_cursor.h"
 #include "capture/row_plan.h"
 #include "capture/spool.h"
 #include "rowtap/change.h"
@@ -20,5 +21,8 @@ struct RawTransaction {
   // Some record is wanted, or was until a rollback to a savepoint.
   bool has_changes = false;
 };
+
+// Sets the id, the place and the time.
+void describe(const TransactionHead& head, Transaction& transaction);
 
 }  // namespace rowtap

@@ -82,6 +82,9 @@ struct RowPlan {
 
   [[nodiscard]] const Table& table() const noexcept { return shape.table; }
 
+  // With `shape`, `server` and `doubt`, what make_plan() needs to make it again.
+  std::string description;
+  std::string doubt;
   TableShape shape;
   ServerVersion server;
   std::vector<CellPlan> cells;

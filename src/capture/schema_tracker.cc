@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "capture/planner.h"
 #include "schema/schema_edit.h"
 
 namespace rowtap {
 namespace {
 
 constexpr std::size_t kMostPlannedColumns = 100'000;
-constexpr std::string_view kSchemaRemedy = "pass --schema with a dump from that time";
 
 bool lacks_a_charset(const TableDefinition& definition) {
   return std::ranges::any_of(definition.columns, [](const Column& column) {
@@ -37,23 +37,24 @@ SchemaTracker::CachedPlan& SchemaTracker::plan_for(Bytes table_description, Serv
 
 std::shared_ptr<const RowPlan> SchemaTracker::compile(Bytes table_description, ServerVersion server) {
   TableMap map = parse_mapped_name(table_description);
-  const bool wanted = options_.filter.wants_table(map.database, map.table);
+  const ObjectName name{std::string(map.database), std::string(map.table)};
+  const PlanChoice choice{options_.filter.wants_table(name.database, name.table), options_.positional,
+                          options_.fallback != nullptr};
   try {
     map = parse_table_map(table_description, server);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kUnsupported) throw;
-    auto plan = std::make_shared<RowPlan>();
-    plan->wanted = wanted;
-    plan->refusal.emplace(error.kind(), fmt::format("{}.{}: {}", map.database, map.table, error.what()));
-    return plan;
+    return make_plan(table_description, server, {}, {}, choice);
   }
-  if (wanted) return compile_wanted(map, server);
   // Counting rows takes the definition only for MariaDB's old time formats, and is not worth a question to a server.
-  TableShape shape = shape_of(map, {std::string(map.database), std::string(map.table)}, server);
-  auto plan =
-      std::make_shared<RowPlan>(map, shape.problem.empty() ? std::move(shape) : positional_shape(map, server), server);
-  plan->wanted = false;
-  return plan;
+  TableShape shape = choice.wanted ? wanted_shape_of(map, name, server) : shape_of(map, name, server);
+  if (shape.problem.empty()) return make_plan(table_description, server, std::move(shape), {}, choice);
+
+  const bool keeps_names = choice.wanted && map.named && shape.table.schema_known;
+  std::string doubt = fmt::format("the columns of {}.{} at this position are {}: {}", name.database, name.table,
+                                  keeps_names ? "not certain" : "unknown", shape.problem);
+  return make_plan(table_description, server, keeps_names ? std::move(shape) : positional_shape(map, server),
+                   std::move(doubt), choice);
 }
 
 TableShape SchemaTracker::shape_of(const TableMap& map, const ObjectName& name, ServerVersion server) const {
@@ -66,8 +67,7 @@ TableShape SchemaTracker::shape_of(const TableMap& map, const ObjectName& name, 
   return shape;
 }
 
-std::shared_ptr<const RowPlan> SchemaTracker::compile_wanted(const TableMap& map, ServerVersion server) {
-  const ObjectName name{std::string(map.database), std::string(map.table)};
+TableShape SchemaTracker::wanted_shape_of(const TableMap& map, const ObjectName& name, ServerVersion server) {
   planned_tables_.insert(name);
   TableShape shape = shape_of(map, name, server);
   const auto definition = catalog_.find(name);
@@ -84,26 +84,7 @@ std::shared_ptr<const RowPlan> SchemaTracker::compile_wanted(const TableMap& map
     if (obstacle.empty()) shape = shape_of(map, name, server);
     if (!obstacle.empty()) shape.problem += ", and " + obstacle;
   }
-  if (shape.problem.empty()) {
-    auto plan = std::make_shared<RowPlan>(map, std::move(shape), server);
-    plan->prints_doubtful_labels = options_.positional;
-    return plan;
-  }
-
-  const bool keeps_names = map.named && shape.table.schema_known;
-  const std::string problem = fmt::format("the columns of {}.{} at this position are {}: {}", name.database, name.table,
-                                          keeps_names ? "not certain" : "unknown", shape.problem);
-  auto plan = std::make_shared<RowPlan>(map, keeps_names ? std::move(shape) : positional_shape(map, server), server);
-  if (options_.positional) {
-    plan->warning = fmt::format("{}; printing {}; {}{}", problem, keeps_names ? "them as logged" : "them as @1, @2, …",
-                                kSchemaRemedy, options_.fallback == nullptr ? ", or --source with the server" : "");
-  } else {
-    plan->refusal.emplace(
-        ErrorKind::kSchema,
-        fmt::format("{}; {}, leave the table out with --exclude, or go on with --unknown-schema positional", problem,
-                    kSchemaRemedy));
-  }
-  return plan;
+  return shape;
 }
 
 void SchemaTracker::apply(const Statement& statement, bool failed, bool is_wanted) {
@@ -159,6 +140,18 @@ void SchemaTracker::underlay_catalog(Catalog base) {
   catalog_.for_each_table([&](const TableEntry& table) {
     if (table.definition && !lacks_a_charset(*table.definition) && !base.find(table.name)) base.put(table);
   });
+  replace_catalog(std::move(base));
+}
+
+void SchemaTracker::complete_catalog(Catalog base) {
+  catalog_.for_each_database([&](const DatabaseEntry& database) {
+    if (!base.knows({database.name, {}})) base.adopt(catalog_, {database.name, {}});
+  });
+  catalog_.for_each_table([&](const TableEntry& table) {
+    const bool is_whole = table.definition && !lacks_a_charset(*table.definition);
+    if (is_whole || (catalog_.knows(table.name) && !base.knows(table.name))) base.put(table);
+  });
+  catalog_.for_each_temporary([&](const Catalog::Temporary& temporary) { base.put(temporary); });
   replace_catalog(std::move(base));
 }
 

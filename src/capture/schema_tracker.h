@@ -61,6 +61,10 @@ class SchemaTracker {
   void replace_catalog(Catalog catalog);
   // Makes `base` the catalog, with the tables that the log alone has defined.
   void underlay_catalog(Catalog base);
+  // Adds what `base` knows and the catalog does not.
+  void complete_catalog(Catalog base);
+  // From now on, a definition that the log contradicts may be replaced by the server's, as at a new start.
+  void doubt_catalog() { before_start_ = catalog_; }
   void forget(const Statement& statement, const std::string& reason);
   // Whether wanted rows of the table have come.
   [[nodiscard]] bool has_planned(const ObjectName& table) const { return planned_tables_.contains(table); }
@@ -72,7 +76,7 @@ class SchemaTracker {
   };
 
   std::shared_ptr<const RowPlan> compile(Bytes table_description, ServerVersion server);
-  std::shared_ptr<const RowPlan> compile_wanted(const TableMap& map, ServerVersion server);
+  TableShape wanted_shape_of(const TableMap& map, const ObjectName& name, ServerVersion server);
   [[nodiscard]] TableShape shape_of(const TableMap& map, const ObjectName& name, ServerVersion server) const;
   void presume_database_charset(const Statement& statement, bool is_wanted);
   void drop_plans() noexcept;

@@ -20,6 +20,7 @@ struct Record {
     kSkipped,    // Stands for `count` changes that are not delivered.
     kRowsQuery,  // The statement of the rows that follow, or nothing.
     kStatement,  // Database, table, new database and new table, each behind a 32-bit length; then the statement.
+    kRefusal,    // Why the transaction can't be delivered; `count` is the ErrorKind.
   };
 
   Kind kind = Kind::kRows;
@@ -36,6 +37,9 @@ struct Record {
 // The records of a transaction that has not ended yet: in memory while they are few, beyond that in a temporary file.
 class Spool {
  public:
+  Spool() noexcept = default;
+  explicit Spool(std::size_t memory_bytes) noexcept : memory_bytes_(memory_bytes) {}
+
   // Sets the record's size from the pieces.
   void append(Record record, std::initializer_list<Bytes> pieces = {});
   [[nodiscard]] std::uint64_t size() const noexcept { return spilled_bytes_ + memory_.size(); }
@@ -51,6 +55,7 @@ class Spool {
  private:
   void spill();
 
+  std::size_t memory_bytes_ = std::size_t{8} << 20;
   File file_;
   std::uint64_t spilled_bytes_ = 0;
   // What follows the spilled bytes.

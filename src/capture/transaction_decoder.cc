@@ -37,7 +37,8 @@ std::optional<Operation> operation_on_current_rows(const RowPlan& plan, Operatio
 
 }  // namespace
 
-TransactionDecoder::TransactionDecoder(Warnings& warnings) : warnings_(&warnings), reader_(arena_, warnings) {
+TransactionDecoder::TransactionDecoder(Warnings& warnings, Admit admit)
+    : warnings_(&warnings), admit_(std::move(admit)), reader_(arena_, warnings) {
   values_.reserve(kBatchValues);
 }
 
@@ -133,6 +134,8 @@ bool TransactionDecoder::next_record() {
     case Record::Kind::kStatement:
       add_statement(payload);
       break;
+    case Record::Kind::kRefusal:
+      throw Error(static_cast<ErrorKind>(record_.count), std::string(as_text(payload.rest())));
   }
   return true;
 }
@@ -165,6 +168,7 @@ void TransactionDecoder::add_statement(ByteReader payload) {
     *name = payload.text(payload.u32());
   }
   change.sql = as_text(payload.rest());
+  if (admit_ && !admit_(change)) changes_.pop_back();
 }
 
 void TransactionDecoder::add_row() {
@@ -197,6 +201,11 @@ void TransactionDecoder::add_row() {
   change.row_index = row_index;
   if (*operation != Operation::kInsert) change.before = {values, table.columns.size()};
   if (*operation != Operation::kDelete) change.after = {values + (two_images ? slots / 2 : 0), table.columns.size()};
+  if (admit_ && !admit_(change)) [[unlikely]] {
+    changes_.pop_back();
+    values_used_ -= slots;
+    if (changes_.empty()) arena_.clear();
+  }
 }
 
 }  // namespace rowtap

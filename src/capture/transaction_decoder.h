@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,8 +17,11 @@ namespace rowtap {
 // Turns a committed transaction into batches of changes, in bounded memory.
 class TransactionDecoder {
  public:
+  // Says whether a change is delivered, and may alter it. It is asked before `last` is settled, and may be asked twice.
+  using Admit = std::function<bool(Change&)>;
+
   // `warnings` must outlive the decoder.
-  explicit TransactionDecoder(Warnings& warnings);
+  explicit TransactionDecoder(Warnings& warnings, Admit admit = {});
   TransactionDecoder(const TransactionDecoder&) = delete;
   TransactionDecoder& operator=(const TransactionDecoder&) = delete;
 
@@ -43,6 +47,7 @@ class TransactionDecoder {
   std::span<const Change> deliver();
 
   Warnings* warnings_;
+  Admit admit_;
   RawTransaction* raw_ = nullptr;
   Change blank_;
 

@@ -180,4 +180,42 @@ void Catalog::for_each_temporary(const std::function<void(const Temporary&)>& vi
   temporaries_.for_each({}, visit);
 }
 
+Catalog::Delta Catalog::delta_from(const Catalog* earlier) const {
+  // Keys depend on the settings.
+  Delta delta{.is_whole = earlier == nullptr || earlier->settings_ != settings_, .settings = settings_};
+  const Catalog base = delta.is_whole ? Catalog() : *earlier;
+  databases_.for_each_difference(base.databases_, [&](const Database* old, const Database* now) {
+    if (now == nullptr) return delta.removed_databases.push_back(old->entry.name);
+    delta.databases.push_back(now->entry);
+    now->tables.for_each_difference(old != nullptr ? old->tables : PersistentMap<TableEntry>(),
+                                    [&](const TableEntry* was, const TableEntry* is) {
+                                      if (is == nullptr) return delta.removed_tables.push_back(was->name);
+                                      delta.tables.push_back(*is);
+                                    });
+  });
+  temporaries_.for_each_difference(base.temporaries_, [&](const Temporary* was, const Temporary* is) {
+    delta.temporaries.push_back(is != nullptr ? *is : Temporary{was->thread_id, {.name = was->table.name}});
+  });
+  return delta;
+}
+
+void Catalog::apply(const Delta& delta) {
+  if (delta.is_whole) *this = {};
+  settings_ = delta.settings;
+  for (const std::string& name : delta.removed_databases) databases_.erase(key(name));
+  for (const DatabaseEntry& entry : delta.databases) put(entry);
+  for (const ObjectName& name : delta.removed_tables) {
+    Database database = copy_of(name.database);
+    database.tables.erase(key(name.table));
+    databases_.set(key(name.database), std::move(database));
+  }
+  for (const TableEntry& entry : delta.tables) put(entry);
+  for (const Temporary& temporary : delta.temporaries) put(temporary);
+}
+
+bool Catalog::is_copy_of(const Catalog& other) const noexcept {
+  return databases_.is_copy_of(other.databases_) && temporaries_.is_copy_of(other.temporaries_) &&
+         settings_ == other.settings_;
+}
+
 }  // namespace rowtap

@@ -76,6 +76,8 @@ class Catalog {
     std::optional<bool> lower_case_table_names;
     // A database without an entry is absent.
     bool complete = false;
+
+    bool operator==(const Settings&) const = default;
   };
   [[nodiscard]] const Settings& settings() const noexcept { return settings_; }
   void set(const Settings& settings) noexcept { settings_ = settings; }
@@ -89,6 +91,23 @@ class Catalog {
   // One that is not present is dropped.
   void put(Temporary temporary);
   void for_each_temporary(const std::function<void(const Temporary&)>& visit) const;
+
+  // What it takes to get from one catalog to another.
+  struct Delta {
+    // It starts from an empty catalog.
+    bool is_whole = false;
+    Settings settings;
+    std::vector<std::string> removed_databases;
+    std::vector<DatabaseEntry> databases;
+    std::vector<ObjectName> removed_tables;
+    std::vector<TableEntry> tables;
+    std::vector<Temporary> temporaries;
+  };
+  // Without `earlier`, the whole. Costs in proportion to the difference.
+  [[nodiscard]] Delta delta_from(const Catalog* earlier) const;
+  void apply(const Delta& delta);
+  // Whether neither has changed since one was copied from the other.
+  [[nodiscard]] bool is_copy_of(const Catalog& other) const noexcept;
 
  private:
   struct Database {

@@ -16,12 +16,8 @@ class PersistentMap {
  public:
   // The pointer lasts until this map changes.
   [[nodiscard]] const Value* find(std::string_view key) const {
-    for (const Node* node = root_.get(); node != nullptr;) {
-      const int order = key.compare(node->item->key);
-      if (order == 0) return &node->item->value;
-      node = (order < 0 ? node->left : node->right).get();
-    }
-    return nullptr;
+    const Item* const item = find_item(root_.get(), key);
+    return item != nullptr ? &item->value : nullptr;
   }
 
   void set(std::string key, Value value) {
@@ -39,6 +35,15 @@ class PersistentMap {
     walk(root_, prefix, visit);
   }
 
+  [[nodiscard]] bool is_copy_of(const PersistentMap& other) const noexcept { return root_ == other.root_; }
+
+  // Calls visit(value there, value here) for each key that was set or erased since `earlier`, with null for a value
+  // that is missing. What both still share costs nothing.
+  template <typename Visit>
+  void for_each_difference(const PersistentMap& earlier, const Visit& visit) const {
+    compare(earlier.root_, root_, visit);
+  }
+
  private:
   struct Item {
     std::string key;
@@ -52,6 +57,15 @@ class PersistentMap {
     Link left;
     Link right;
   };
+
+  static const Item* find_item(const Node* node, std::string_view key) {
+    while (node != nullptr) {
+      const int order = key.compare(node->item->key);
+      if (order == 0) return node->item.get();
+      node = (order < 0 ? node->left : node->right).get();
+    }
+    return nullptr;
+  }
 
   static Link join(std::shared_ptr<const Item> item, Link left, Link right) {
     return std::make_shared<const Node>(Node{std::move(item), std::move(left), std::move(right)});
@@ -90,6 +104,27 @@ class PersistentMap {
     if (order >= 0) walk(node->left, prefix, visit);
     if (order == 0) visit(node->item->value);
     if (order <= 0) walk(node->right, prefix, visit);
+  }
+
+  // The parts of a tree below and above `key`.
+  static std::pair<Link, Link> split(const Link& node, std::string_view key) {
+    if (!node) return {};
+    const int order = key.compare(node->item->key);
+    if (order == 0) return {node->left, node->right};
+    auto [below, above] = split(order < 0 ? node->left : node->right, key);
+    if (order < 0) return {std::move(below), join(node->item, std::move(above), node->right)};
+    return {join(node->item, node->left, std::move(below)), std::move(above)};
+  }
+
+  template <typename Visit>
+  static void compare(const Link& old, const Link& now, const Visit& visit) {
+    if (old == now) return;
+    if (!now) return walk(old, {}, [&](const Value& value) { visit(&value, nullptr); });
+    const Item* const was = find_item(old.get(), now->item->key);
+    if (was != now->item.get()) visit(was != nullptr ? &was->value : nullptr, &now->item->value);
+    const auto [below, above] = split(old, now->item->key);
+    compare(below, now->left, visit);
+    compare(above, now->right, visit);
   }
   // NOLINTEND(misc-no-recursion)
 

@@ -10,6 +10,7 @@
 #include "binlog/event_source.h"
 #include "capture/assembler.h"
 #include "rowtap/stream.h"
+#include "source/place.h"
 #include "source/window.h"
 
 namespace rowtap {
@@ -19,6 +20,10 @@ struct StreamContext {
   StreamOptions options;
   Warnings warnings;
   StopSignal stop;
+  // For a server, in place of options.from.
+  std::optional<Place> resumes_at;
+  // See Assembler::Options.
+  bool defers_refusals = false;
 };
 
 // Where a stream's events come from, with all that depends on whether that is a server or files.
@@ -44,6 +49,22 @@ class Origin {
   virtual void tend() {}
   // A connection was lost while the current event was handled. Arranges for its transaction to come again, or throws.
   virtual void recover(const Error& error) { throw error; }
+
+  // The rest is for a server alone.
+
+  // Behind the settled transactions.
+  [[nodiscard]] virtual Place place() const { return {}; }
+  // Why there is no connection; nothing if there is one.
+  [[nodiscard]] virtual std::optional<std::string> outage() const { return std::nullopt; }
+  [[nodiscard]] virtual std::string server_name() const { return {}; }
+
+  struct CatalogHere {
+    Catalog catalog;
+    // DDL up to there hides some tables, so ask again behind it.
+    std::optional<Position> grows_at;
+  };
+  // All of the server's catalog that is proven to hold at place().
+  virtual CatalogHere catalog_here() { return {}; }
 };
 
 // These throw ErrorKind::kUsage or kIo.

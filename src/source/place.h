@@ -37,9 +37,13 @@ struct Place {
   SettledHistory history;
 
   // Whether history.gtids says where this is, on any server.
-  [[nodiscard]] bool is_located_by_gtids() const noexcept { return uses_gtids && history.is_located_by_gtids(); }
+  [[nodiscard]] bool is_located_by_gtids() const noexcept {
+    return (uses_gtids || history.has_last) && history.is_located_by_gtids();
+  }
   // Whether all that lies before `earlier` lies before this place too. False if they don't compare.
   [[nodiscard]] bool has_reached(const Place& earlier) const;
+  // Whether the same transactions lie before both, as far as they tell; events that change nothing may lie between.
+  [[nodiscard]] bool is_level_with(const Place& other) const;
   // As --from reads it.
   [[nodiscard]] std::string to_string() const;
 };

@@ -19,6 +19,7 @@ class ProvenCatalog {
   // Reads the catalog, and again if DDL ran meanwhile. `session` is connected to `server`.
   ProvenCatalog(Session& session, const ServerLink& server, const DatabaseFilter& wanted);
 
+  [[nodiscard]] const Catalog& catalog() const noexcept { return catalog_; }
   // Where the server's log stood for this catalog.
   [[nodiscard]] const Position& head() const noexcept { return head_; }
   // What it had executed a moment before; nothing without GTIDs.

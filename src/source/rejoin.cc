@@ -10,13 +10,6 @@
 namespace rowtap {
 namespace {
 
-// Replicas log a transaction in their own way, but keep its times.
-bool is_same_transaction(const TransactionHead& ours, const TransactionHead& theirs) noexcept {
-  if (ours.precise_time && theirs.precise_time) return ours.commit_micros == theirs.commit_micros;
-  return ours.first_statement_time == 0 || theirs.first_statement_time == 0 ||
-         ours.first_statement_time == theirs.first_statement_time;
-}
-
 class Rejoiner {
  public:
   Rejoiner(const Endpoint& endpoint, const LogCursor& cursor, const Bookmark& bookmark, RejoinOptions options)
@@ -92,7 +85,7 @@ class Rejoiner {
     if (!dump) return std::nullopt;
     if (found.skips_until && (repeats || !cursor_.in_transaction())) return by_gtid();
     found.owes_skipping = found.skips_until.has_value();
-    return Rejoined{std::move(*dump), std::move(found), repeats};
+    return Rejoined{std::move(*dump), std::move(found), repeats, std::nullopt, format_};
   }
 
   // Nothing if the file is not the one that the stream was reading.
@@ -101,7 +94,8 @@ class Rejoiner {
     try {
       LogProbe probe(dump_from(take_session(), mark.offset == 0 ? unmarked : Position{unmarked.file, mark.offset},
                                options_.replica));
-      if (probe.read_format().timestamp != cursor_.format().timestamp) return std::nullopt;
+      format_ = probe.read_format();
+      if (format_->timestamp != cursor_.format().timestamp) return std::nullopt;
       if (mark.offset != 0 && probe.read_first_event().event_digest() != mark.digest) return std::nullopt;
       return std::move(probe).release();
     } catch (const Error& error) {
@@ -170,7 +164,7 @@ class Rejoiner {
         const LogCursor& theirs = probe.next();
         const TransactionHead& found = theirs.transaction();
         if (found.gtid == ours.gtid && (found.first_statement_time != 0 || theirs.ends_transaction())) {
-          is_same = is_same_transaction(ours, found);
+          is_same = has_same_times(ours, found);
           break;
         }
         if (theirs.position() >= head) break;
@@ -196,6 +190,7 @@ class Rejoiner {
   std::optional<Session> session_;
   ServerLink link_;
   bool is_same_server_;
+  std::optional<Format> format_;
 };
 
 }  // namespace

@@ -33,6 +33,8 @@ struct Rejoined {
   bool repeats_open_transaction = false;
   // Where a dump by GTID starts.
   std::optional<Position> start;
+  // The format description with which the dump opened, if that has been read.
+  std::optional<Format> format;
 };
 
 // The server lacks some of what the stream has seen, but shows no sign of having gone its own way.

@@ -22,13 +22,15 @@ void SchemaDump::follow(const LogCursor& cursor, bool is_wanted) {
   // Only now is the dialect known.
   if (!catalog_ && cursor.event().type == EventType::kFormatDescription) load(cursor.format().server);
   if (!catalog_) return;
-  if (!is_in_effect_ && is_wanted && cursor.starts_transaction()) {
-    schemas_->underlay_catalog(*catalog_);
-    is_in_effect_ = true;
-  }
+  if (is_wanted && cursor.starts_transaction()) take_effect(cursor.format().server);
   const std::optional<Statement> ddl = ddl_at(cursor, schemas_->options().lower_case_table_names);
   if (ddl && is_in_effect_) follow_wanted_ddl(*ddl, cursor.transaction());
   if (ddl && !is_in_effect_) follow_ddl_before_start(*ddl, cursor.transaction());
+}
+
+void SchemaDump::take_effect(ServerVersion server) {
+  if (!catalog_) load(server);
+  if (!std::exchange(is_in_effect_, true)) schemas_->underlay_catalog(*catalog_);
 }
 
 void SchemaDump::load(ServerVersion server) {

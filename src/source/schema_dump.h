@@ -19,6 +19,8 @@ class SchemaDump {
 
   // Call it with each event, ahead of the assembler. Throws ErrorKind::kIo, kUsage or kSchema.
   void follow(const LogCursor& cursor, bool is_wanted);
+  // Makes it the catalog, as the first wanted transaction would.
+  void take_effect(ServerVersion server);
 
  private:
   void load(ServerVersion server);

@@ -35,6 +35,28 @@ ServerFollower::ServerFollower(Session session, ServerLink server, const DumpSta
   }
 }
 
+ServerFollower::ServerFollower(ServerLink server, const Place& place, Options options)
+    : options_(std::move(options)),
+      bookmark_{std::move(server), place.file_time != 0, place.mark, place.mark, place.skips_until},
+      outage_(std::in_place) {
+  bookmark_.server.identity = place.server;
+  cursor().enter_stream(place.position, BinlogDump::starts_with_checksums());
+  cursor().assume_history(place.history, place.file_time);
+}
+
+Place ServerFollower::place() const {
+  const LogCursor& at = cursor();
+  const bool is_unsettled = at.in_transaction() || at.ends_transaction();
+  return {.server = server().identity,
+          .position = is_unsettled ? at.transaction().start : at.position(),
+          .file_time = bookmark_.knows_file ? at.format().timestamp : 0,
+          .mark = is_unsettled ? bookmark_.settled : bookmark_.newest,
+          .skips_until = bookmark_.skips_until,
+          .history = at.history()};
+}
+
+std::optional<std::string> ServerFollower::problem() const { return dump_ ? std::nullopt : std::optional(problem_); }
+
 EventSource::Status ServerFollower::next(std::chrono::milliseconds wait) {
   cursor().settle();
   if (!cursor().in_transaction()) {
@@ -88,7 +110,7 @@ void ServerFollower::mark_event() {
     bookmark_.newest = bookmark_.settled = {};
   } else if (type == EventType::kFormatDescription) {
     bookmark_.knows_file = true;
-  } else if (type == EventType::kHeartbeat || type == EventType::kHeartbeatV2) {
+  } else if (is_heartbeat(type)) {
     if (!lull_) lull_ = Lull{Outage::Clock::now() + kFirstHeadCheck, kFirstHeadCheck};
     outage_.reset();
   } else if (at.event_offset() != 0 && !opens_every_dump(type)) {
@@ -122,6 +144,7 @@ void ServerFollower::report_or_give_up(const std::string& problem) {
   if (outage_->has_lasted(options_.retry_for)) {
     throw Error(ErrorKind::kConnection, problem + "; gave up reconnecting");
   }
+  problem_ = problem;
   if (!options_.on_warning || !outage_->should_report(problem)) return;
   options_.on_warning(problem + "; reconnecting");
   outage_was_reported_ = true;
@@ -210,7 +233,9 @@ void ServerFollower::resume(Rejoined rejoined) {
   if (!bookmark_.knows_file) {
     cursor().enter_stream(rejoined.start.value_or(cursor().position()), BinlogDump::starts_with_checksums());
   }
+  if (rejoined.format) cursor().assume_format(*rejoined.format);
   dump_ = std::move(rejoined.dump);
+  problem_.clear();
   lull_.reset();
   if ((std::exchange(outage_was_reported_, false) || has_changed) && options_.on_notice) {
     options_.on_notice(

@@ -35,6 +35,8 @@ class ServerFollower final : public EventSource {
 
   // `session` is connected to `server`.
   ServerFollower(Session session, ServerLink server, const DumpStart& start, Options options);
+  // Goes on from where another follower stood, once `server` or another of its address has proven that history.
+  ServerFollower(ServerLink server, const Place& place, Options options);
 
   Status next(std::chrono::milliseconds wait) override;
 
@@ -42,6 +44,10 @@ class ServerFollower final : public EventSource {
   void repeat_transaction(const Error& error);
 
   [[nodiscard]] const ServerLink& server() const noexcept { return bookmark_.server; }
+  // Behind the settled transactions. It leaves Place::uses_gtids to the caller.
+  [[nodiscard]] Place place() const;
+  // Why there is no connection, which may be empty; nothing if there is one.
+  [[nodiscard]] std::optional<std::string> problem() const;
 
  private:
   bool receive(std::chrono::milliseconds wait);
@@ -58,6 +64,7 @@ class ServerFollower final : public EventSource {
   Bookmark bookmark_;
   std::optional<BinlogDump> dump_;
   std::optional<Outage> outage_;
+  std::string problem_;
   bool outage_was_reported_ = false;
   std::optional<Position> verified_at_;
 

@@ -52,6 +52,13 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
   }
 
   void tend() override {
+    // A heartbeat shows that no transaction before that time is left to come.
+    const auto* from = std::get_if<AtTime>(&from_);
+    if (from != nullptr && !window_.has_opened() && is_heartbeat(follower_->cursor().event().type) &&
+        now_micros() + server_clock_lead_micros_ > from->micros + kSecond &&
+        follower_->cursor().position() >= first_head_) {
+      window_.open();
+    }
     if (!ends_at_head_from_micros_ || window_.knows_head() || now_micros() < *ends_at_head_from_micros_) return;
     try {
       window_.close_at(follower_->server().connect().head());
@@ -63,6 +70,28 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
 
   void recover(const Error& error) override { follower_->repeat_transaction(error); }
 
+  [[nodiscard]] Place place() const override {
+    Place place = follower_->place();
+    place.uses_gtids = has_gtids_;
+    return place;
+  }
+  [[nodiscard]] std::optional<std::string> outage() const override { return follower_->problem(); }
+  [[nodiscard]] std::string server_name() const override { return follower_->server().endpoint.to_string(); }
+
+  CatalogHere catalog_here() override {
+    if (!catalog_) read_catalog();
+    CatalogHere here{catalog_->catalog()};
+    const Place from = place();
+    scan_log(follower_->server(), from.skips_until ? DumpStart(from.history.gtids) : from.position, catalog_->head(),
+             [&](const LogCursor& cursor) {
+               const std::optional<Statement> ddl = ddl_at(cursor, lower_case_table_names_);
+               if (!ddl) return;
+               here.catalog.forget(*ddl, "the stream began before DDL on it");
+               here.grows_at = catalog_->head();
+             });
+    return here;
+  }
+
  private:
   static constexpr std::int64_t kSecond = 1'000'000;
 
@@ -72,11 +101,20 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
     const ServerLink server = link_to(session, address_, context_.stop);
     lower_case_table_names_ = session.settings().lower_case_table_names;
     filter_ = lower_case_table_names_ ? options.filter.ignoring_case() : options.filter;
+    has_gtids_ = session.settings().gtids;
     warn_of_settings(session);
+    if (context_.resumes_at) {
+      follower_.emplace(server, *context_.resumes_at, follower_options());
+      return notify(fmt::format("resuming behind {}", context_.resumes_at->to_string()));
+    }
     require_reachable(session, window_.until());
+    if (std::holds_alternative<AtTime>(from_) || std::holds_alternative<AtTime>(window_.until())) {
+      server_clock_lead_micros_ = session.clock_micros() - now_micros();
+      first_head_ = session.head();
+    }
     if (const auto* time = std::get_if<AtTime>(&window_.until())) {
       // A second more, since both clocks are read in seconds.
-      ends_at_head_from_micros_ = time->micros + kSecond + now_micros() - session.clock_micros();
+      ends_at_head_from_micros_ = time->micros + kSecond - server_clock_lead_micros_;
     }
 
     std::optional<DumpStart> start;
@@ -93,26 +131,34 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
       window_.close_at(catalog_ ? catalog_->head() : session.head());
     }
 
-    has_gtids_ = session.settings().gtids;
     // Another server may hold those in its log, and would send them after a failover.
     const GtidSet unlogged =
         has_gtids_ && !std::holds_alternative<GtidSet>(from_) ? session.history().unlogged : GtidSet();
-    follower_.emplace(
-        std::move(session), server, *start,
-        ServerFollower::Options{
-            .replica = {options.server_id != 0 ? options.server_id : random_server_id(), options.with_sql},
-            .retry_for = options.retry_for,
-            .may_change_server = [this] { return !window_.needs_this_server(); },
-            .on_server_change = [this](const Position& reached) { leave_server(reached); },
-            .on_warning = options.on_warning,
-            .on_notice = options.on_notice,
-        });
+    follower_.emplace(std::move(session), server, *start, follower_options());
     follower_->cursor().assume_unlogged(unlogged);
     std::string where = options.from;
     if (std::holds_alternative<AtHead>(from_)) where = catalog_->head().to_string();
     if (std::holds_alternative<Unbounded>(from_)) where = std::get<Position>(*start).to_string();
     if (const auto* time = std::get_if<AtTime>(&from_)) where = time_text(time->micros);
     notify(fmt::format("streaming from {} on {}", where, server.endpoint.to_string()));
+  }
+
+  ServerFollower::Options follower_options() {
+    const StreamOptions& options = context_.options;
+    return {
+        .replica = {options.server_id != 0 ? options.server_id : random_server_id(), options.with_sql},
+        .retry_for = options.retry_for,
+        .may_change_server = [this] { return !window_.needs_this_server(); },
+        .on_server_change = [this](const Position& reached) { leave_server(reached); },
+        .on_warning = options.on_warning,
+        .on_notice = options.on_notice,
+    };
+  }
+
+  void read_catalog() {
+    Session session = follower_->server().connect();
+    catalog_.emplace(session, follower_->server(), wanted_databases());
+    has_scanned_ = false;
   }
 
   void warn_of_settings(Session& session) {
@@ -155,11 +201,7 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
 
   std::string supply(const ObjectName& name, Catalog& catalog, bool rows_depend_on_it) override {
     const ServerLink& server = follower_->server();
-    if (!catalog_) {
-      Session session = server.connect();
-      catalog_.emplace(session, server, wanted_databases());
-      has_scanned_ = false;
-    }
+    if (!catalog_) read_catalog();
     if (!has_scanned_) scan_for_ddl(*catalog_);
     has_scanned_ = true;
     std::string obstacle = catalog_->supply(name, here(), catalog);
@@ -197,6 +239,9 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
   TableFilter filter_;
   // When, by this machine's clock, the head of the log becomes the end of the stream.
   std::optional<std::int64_t> ends_at_head_from_micros_;
+  // These two are known if a bound is a time.
+  std::int64_t server_clock_lead_micros_ = 0;
+  Position first_head_;
   std::optional<ProvenCatalog> catalog_;
   bool has_scanned_ = false;
   std::optional<ServerFollower> follower_;

@@ -19,6 +19,8 @@ class Window {
   // Before MySQL 5.6 a transaction's time is known only at its end.
   bool admits_commit(const LogCursor& cursor);
   [[nodiscard]] bool has_opened() const noexcept { return has_opened_; }
+  // The start has been passed, though no transaction shows it.
+  void open() noexcept { is_open_ = has_opened_ = true; }
   // Throws if the log has ended before the start.
   void require_opened(const LogCursor& cursor) const;
 

@@ -14,6 +14,8 @@ namespace rowtap {
 class File {
  public:
   File() noexcept = default;
+  // Takes what open(2) or the like has returned.
+  explicit File(int descriptor) noexcept : descriptor_(descriptor) {}
   File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
   File& operator=(File&& other) noexcept {
     std::swap(descriptor_, other.descriptor_);
@@ -38,10 +40,9 @@ class File {
   void write_at(std::uint64_t offset, Bytes bytes) const;
 
   [[nodiscard]] bool is_open() const noexcept { return descriptor_ >= 0; }
+  [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
 
  private:
-  explicit File(int descriptor) noexcept : descriptor_(descriptor) {}
-
   int descriptor_ = -1;
 };
 

@@ -10,9 +10,9 @@ std::shared_ptr<const SinkSettings> read_sink(Section& pipe) {
   // Each sink's author enables its line.
   // if (scheme.starts_with("redis")) return read_redis_sink(url, pipe);
 
-  // if (scheme == "file") return read_file_sink(url, pipe);
-  // if (scheme == "stdout") return read_stdout_sink(pipe);
-  // if (scheme == "http" || scheme == "https") return read_http_sink(url, pipe);
+  if (scheme == "file") return read_file_sink(url, pipe);
+  if (scheme == "stdout") return read_stdout_sink(pipe);
+  if (scheme == "http" || scheme == "https") return read_http_sink(url, pipe);
 
   pipe.fail("sink", "a sink is redis://HOST, rediss://HOST, file:PATH, stdout, http://HOST/PATH or https://HOST/PATH");
 }

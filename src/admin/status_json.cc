@@ -1,0 +1,96 @@
+#include "admin/status_json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace rowtap {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename Number>
+Json or_null(const std::optional<Number>& number) {
+  return number ? Json(*number) : Json();
+}
+
+template <typename Part>
+Json shared_fields(const Part& part) {
+  const PositionStatus& position = part.position;
+  Json fields;
+  fields["name"] = part.name;
+  fields["state"] = to_string(part.health.state);
+  fields["state_seconds"] = part.health.state_seconds;
+  fields["problem"] = part.health.problem;
+  fields["errors"] = part.health.errors;
+  fields["position"]["file"] = position.file;
+  fields["position"]["offset"] = position.offset;
+  fields["position"]["gtids"] = position.gtids;
+  fields["position"]["commit_micros"] = position.commit_micros;
+  fields["lag_seconds"] = or_null(part.lag_seconds);
+  return fields;
+}
+
+Json source_json(const SourceStatus& source) {
+  Json fields = shared_fields(source);
+  fields["server"] = source.server;
+  fields["transactions"] = source.transactions;
+  fields["relay_bytes"] = source.relay_bytes;
+  fields["relay_segments"] = source.relay_segments;
+  return fields;
+}
+
+Json pipe_json(const PipeStatus& pipe) {
+  Json fields = shared_fields(pipe);
+  fields["lag_bytes"] = or_null(pipe.lag_bytes);
+  fields["source"] = pipe.source;
+  fields["sink"] = pipe.sink;
+  fields["is_catching_up"] = pipe.is_catching_up;
+  fields["dead_letters"] = pipe.dead_letters;
+  fields["skips"] = pipe.skips;
+  fields["notes"] = pipe.notes;
+  Json& changes = fields["changes"] = Json::array();
+  for (const ChangeCount& count : pipe.changes) {
+    Json& entry = changes.emplace_back();
+    entry["database"] = count.database;
+    entry["table"] = count.table;
+    entry["operation"] = to_string(count.operation);
+    entry["count"] = count.count;
+  }
+  return fields;
+}
+
+}  // namespace
+
+std::string_view to_string(RunState state) noexcept {
+  switch (state) {
+    case RunState::kStarting:
+      return "starting";
+    case RunState::kRunning:
+      return "running";
+    case RunState::kRetrying:
+      return "retrying";
+    case RunState::kPaused:
+      return "paused";
+    case RunState::kStopped:
+      return "stopped";
+    case RunState::kOffline:
+      return "offline";
+    case RunState::kRemoved:
+      return "removed";
+  }
+  return {};
+}
+
+std::string status_json(const ServiceStatus& status) {
+  Json whole;
+  whole["version"] = ROWTAP_VERSION;
+  whole["is_running"] = status.is_running;
+  whole["uptime_seconds"] = status.uptime_seconds;
+  whole["reload_error"] = status.reload_error;
+  whole["sources"] = Json::array();
+  whole["pipes"] = Json::array();
+  for (const SourceStatus& source : status.sources) whole["sources"].push_back(source_json(source));
+  for (const PipeStatus& pipe : status.pipes) whole["pipes"].push_back(pipe_json(pipe));
+  return whole.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace rowtap

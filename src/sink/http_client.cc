@@ -1,0 +1,180 @@
+#include "sink/http_client.h"
+
+#include <arpa/inet.h>
+#include <curl/curl.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/fail.h"
+#include "base/words.h"
+
+namespace rowtap {
+namespace {
+
+template <auto kRelease>
+struct Releaser {
+  void operator()(auto* handle) const noexcept { kRelease(handle); }
+};
+template <typename Handle, auto kRelease>
+using Owner = std::unique_ptr<Handle, Releaser<kRelease>>;
+
+void start_curl() {
+  static const CURLcode result = ::curl_global_init(CURL_GLOBAL_DEFAULT);
+  if (result != CURLE_OK) fail(ErrorKind::kIo, "can't start libcurl: {}", ::curl_easy_strerror(result));
+}
+
+std::string part_of(CURLU* url, CURLUPart part) {
+  char* text = nullptr;
+  ::curl_url_get(url, part, &text, 0);
+  const Owner<char, ::curl_free> owner(text);
+  return text == nullptr ? "" : text;
+}
+
+bool names_loopback(const std::string& host) {
+  if (in_addr address{}; ::inet_pton(AF_INET, host.c_str(), &address) == 1) return ntohl(address.s_addr) >> 24 == 127;
+  const std::string name = option_spelling(host);
+  return name == "localhost" || name.ends_with(".localhost") || name == "[::1]";
+}
+
+// Empty if the failure is not one of TLS.
+std::string_view tls_advice(CURLcode code) {
+  switch (code) {
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+      return "check the host's name and tls_ca";
+    case CURLE_SSL_CERTPROBLEM:
+      return "check tls_cert and tls_key";
+    case CURLE_SSL_CONNECT_ERROR:
+      return "check that it speaks TLS, and whether it needs tls_cert";
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+std::optional<HttpEndpoint> HttpEndpoint::parse(const std::string& url) {
+  // libcurl would take http:/host and http:///host too.
+  const std::size_t colon = url.find(':');
+  if (colon == std::string::npos || url.find_first_not_of('/', colon + 1) != colon + 3 || printable(url) != url)
+    return {};
+  const Owner<CURLU, ::curl_url_cleanup> parsed(::curl_url());
+  if (!parsed || ::curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) return {};
+  const std::string host = part_of(parsed.get(), CURLUPART_HOST);
+  const std::string port = part_of(parsed.get(), CURLUPART_PORT);
+  return HttpEndpoint{
+      .url = url,
+      .origin = part_of(parsed.get(), CURLUPART_SCHEME) + "://" + host + (port.empty() ? "" : ':' + port),
+      .has_login = !(part_of(parsed.get(), CURLUPART_USER) + part_of(parsed.get(), CURLUPART_PASSWORD)).empty(),
+      .is_loopback = names_loopback(host)};
+}
+
+class HttpClient::Impl {
+ public:
+  Impl(const HttpEndpoint& endpoint, const StopSignal& abort) : endpoint_(endpoint), abort_(abort) {
+    start_curl();
+    curl_.reset(::curl_easy_init());
+    if (!curl_) throw std::bad_alloc();
+    set(CURLOPT_URL, endpoint.url.c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_USERAGENT, "rowtap/" ROWTAP_VERSION);
+    set(CURLOPT_NOSIGNAL, 1L);
+    // Or giving up would wait for a name's lookup to end.
+    set(CURLOPT_QUICK_EXIT, 1L);
+    set(CURLOPT_TCP_KEEPALIVE, 1L);
+    set(CURLOPT_TIMEOUT_MS, static_cast<long>(endpoint.timeout.count()));
+    set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(endpoint.connect_timeout.count()));
+    set(CURLOPT_ERRORBUFFER, detail_.data());
+    set(CURLOPT_WRITEFUNCTION, &discard);
+    set(CURLOPT_XFERINFOFUNCTION, &should_abort);
+    set(CURLOPT_XFERINFODATA, &abort);
+    set(CURLOPT_NOPROGRESS, 0L);
+    if (endpoint.is_loopback) set(CURLOPT_PROXY, "");
+    if (!endpoint.tls_ca.empty()) {
+      set(CURLOPT_CAINFO, endpoint.tls_ca.c_str());
+      set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));  // Or the system's authorities would count too.
+    }
+    if (!endpoint.tls_cert.empty()) set(CURLOPT_SSLCERT, endpoint.tls_cert.c_str());
+    if (!endpoint.tls_key.empty()) set(CURLOPT_SSLKEY, endpoint.tls_key.c_str());
+    set(CURLOPT_KEYPASSWD, "");  // Or OpenSSL would ask at the terminal.
+  }
+
+  Answer post(const std::vector<std::string>& headers, std::string_view body) {
+    // An empty Expect spares a round trip before a large body.
+    Owner<curl_slist, ::curl_slist_free_all> list(::curl_slist_append(nullptr, "Expect:"));
+    for (const std::string& header : headers) {
+      if (!list || ::curl_slist_append(list.get(), header.c_str()) == nullptr) throw std::bad_alloc();
+    }
+    set(CURLOPT_HTTPHEADER, list.get());
+    headers_ = std::move(list);
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+    set(CURLOPT_POSTFIELDS, body.data());
+    const CURLcode code = ::curl_easy_perform(curl_.get());
+    Answer answer;
+    curl_off_t seconds = 0;
+    ::curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &answer.status);
+    ::curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &seconds);
+    answer.retry_after = std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, INT_MAX));
+    // A server may refuse a body before it has all of it, and hang up.
+    if (code != CURLE_OK && answer.status < 300) fail_request(code);
+    return answer;
+  }
+
+ private:
+  // An answer's body may repeat rows, so it is not even shown in errors.
+  static std::size_t discard(char* /*bytes*/, std::size_t size, std::size_t count, void* /*context*/) noexcept {
+    return size * count;
+  }
+
+  // libcurl calls it at least once a second.
+  static int should_abort(void* abort, curl_off_t /*down_total*/, curl_off_t /*down*/, curl_off_t /*up_total*/,
+                          curl_off_t /*up*/) noexcept {
+    return static_cast<const StopSignal*>(abort)->raised() ? 1 : 0;
+  }
+
+  template <typename Setting>
+  void set(CURLoption option, Setting setting) {
+    if (const CURLcode code = ::curl_easy_setopt(curl_.get(), option, setting); code != CURLE_OK) {
+      fail(ErrorKind::kSink, "libcurl refuses option {}: {}", static_cast<int>(option), ::curl_easy_strerror(code));
+    }
+  }
+
+  // libcurl's details may quote a URL, so they are shown only where they can't.
+  [[noreturn]] void fail_request(CURLcode code) {
+    abort_.throw_if_raised();
+    if (const std::string_view advice = tls_advice(code); !advice.empty()) {
+      fail(ErrorKind::kAccess, "{}: TLS failed: {}; {}", endpoint_.origin, printable(detail_.data()), advice);
+    }
+    if (code == CURLE_OPERATION_TIMEDOUT) {
+      fail(ErrorKind::kConnection, "{}: no answer in time: {}; see timeout and connect_timeout", endpoint_.origin,
+           detail_.data());
+    }
+    long error = 0;
+    ::curl_easy_getinfo(curl_.get(), CURLINFO_OS_ERRNO, &error);
+    const bool broke = code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR;
+    const std::string cause = broke        ? printable(detail_.data())
+                              : error != 0 ? std::strerror(static_cast<int>(error))
+                                           : "";
+    fail(ErrorKind::kConnection, "{}: {}{}{}", endpoint_.origin, ::curl_easy_strerror(code), cause.empty() ? "" : ": ",
+         cause);
+  }
+
+  const HttpEndpoint& endpoint_;
+  const StopSignal& abort_;
+  std::array<char, CURL_ERROR_SIZE> detail_{};
+  Owner<curl_slist, ::curl_slist_free_all> headers_;
+  Owner<CURL, ::curl_easy_cleanup> curl_;
+};
+
+HttpClient::HttpClient(const HttpEndpoint& endpoint, const StopSignal& abort)
+    : impl_(std::make_unique<Impl>(endpoint, abort)) {}
+
+HttpClient::~HttpClient() = default;
+
+HttpClient::Answer HttpClient::post(const std::vector<std::string>& headers, std::string_view body) {
+  return impl_->post(headers, body);
+}
+
+}  // namespace rowtap

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/stop_signal.h"
+
+namespace rowtap {
+
+struct HttpEndpoint {
+  // Nothing if it is not an HTTP or HTTPS URL with a host.
+  static std::optional<HttpEndpoint> parse(const std::string& url);
+
+  // With its login, path and query, any of which may be a secret.
+  std::string url;
+  // `https://host:port`, for messages.
+  std::string origin;
+  bool has_login = false;
+  bool is_loopback = false;
+  // For a whole request.
+  std::chrono::milliseconds timeout = std::chrono::seconds(30);
+  std::chrono::milliseconds connect_timeout = std::chrono::seconds(10);
+  // Paths; empty if not set.
+  std::string tls_ca;
+  std::string tls_cert;
+  std::string tls_key;
+};
+
+// Posts to one endpoint, over a connection that it keeps. It follows no redirect.
+class HttpClient {
+ public:
+  struct Answer {
+    long status = 0;
+    // Zero without a Retry-After.
+    std::chrono::seconds retry_after{};
+  };
+
+  // Both must outlive it.
+  HttpClient(const HttpEndpoint& endpoint, const StopSignal& abort);
+  ~HttpClient();
+
+  // Each header is `Name: value`. Without an answer it throws ErrorKind::kConnection, kAccess or Stopped.
+  Answer post(const std::vector<std::string>& headers, std::string_view body);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace rowtap

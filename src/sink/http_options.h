@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "config/section.h"
+#include "sink/http_client.h"
+#include "sink/message_format.h"
+
+namespace rowtap {
+
+// The keys of a pipe with an HTTP sink.
+struct HttpOptions {
+  static HttpOptions read(const std::string& url, Section& pipe);
+
+  HttpEndpoint endpoint;
+  MessageFormat format{};
+  // The body is one JSON array, not lines.
+  bool as_array = false;
+  std::size_t batch_changes = 1000;
+  std::size_t batch_bytes = std::size_t{1} << 20;
+  std::chrono::milliseconds most_retry_after = std::chrono::minutes(5);
+  // As libcurl takes them, with the Content-Type.
+  std::vector<std::string> headers;
+  // Empty: requests are not signed.
+  std::string hmac_secret;
+};
+
+}  // namespace rowtap

@@ -108,6 +108,8 @@ Section Section::from_flags(const std::vector<std::pair<std::string, std::string
   return root;
 }
 
+bool Section::has(std::string_view key) const { return state_->find(key) != nullptr; }
+
 std::optional<std::string> Section::text(std::string_view key) {
   const ConfigNode* node = state_->ask(key);
   if (node == nullptr) return {};

@@ -43,6 +43,9 @@ class Section {
   // For settings that come from flags: text is taken as it is, and messages name `--key`.
   static Section from_flags(const std::vector<std::pair<std::string, std::string>>& flags);
 
+  // Unlike the readers, it does not make the key a valid one.
+  [[nodiscard]] bool has(std::string_view key) const;
+
   // Each gives nothing if the key is absent.
   std::optional<std::string> text(std::string_view key);
   std::optional<bool> flag(std::string_view key);

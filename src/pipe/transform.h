@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "config/section.h"
 #include "rowtap/change.h"
@@ -14,11 +16,11 @@ struct TransformSettings;
 std::shared_ptr<const TransformSettings> read_transform(Section& pipe);
 
 // Applies them to the changes of one pipe, on one thread. A setting that doesn't fit a table throws ErrorKind::kUsage,
-// and a row that lacks a column which a condition needs, kUnsupported.
+// and a row that lacks a column which a condition needs, or the loss of one of many merged tables, kUnsupported.
 class Transform {
  public:
   // `ignores_case`: the source has lower_case_table_names.
-  Transform(std::shared_ptr<const TransformSettings> settings, bool ignores_case);
+  Transform(const std::shared_ptr<const TransformSettings>& settings, bool ignores_case);
   ~Transform();
 
   // Whether the change is delivered at all. An update that leaves or enters the condition becomes a delete or an
@@ -28,6 +30,8 @@ class Transform {
   const Change& reshape(const Change& change);
   // The table as the sink sees it, likewise. It throws all that the table's changes would for a setting's sake.
   const Table& reshape(const Table& table);
+  // A warning for each block of the settings that no table has matched so far.
+  [[nodiscard]] std::vector<std::string> unmatched_blocks() const;
 
  private:
   class Impl;

@@ -18,6 +18,23 @@ std::string describe_extras(const std::vector<std::string>& extras) {
   return "an argument is not expected (a server's URL goes after --source)";
 }
 
+CLI::App* add_described(CLI::App& parent, const std::string& name, const std::string& summary,
+                        const std::vector<std::string>& examples) {
+  CLI::App* command = parent.add_subcommand(name, summary);
+  // The list of commands shows the summary alone.
+  command->preparse_callback([command, summary, examples](std::size_t /*arguments*/) {
+    command->description(summary + "\n\nExamples:\n  " + CLI::detail::join(examples, "\n  ") + "\n");
+  });
+  return command;
+}
+
+// `rowtap`, then each command that the arguments have named.
+std::vector<const CLI::App*> chosen_commands(const CLI::App& program) {
+  std::vector<const CLI::App*> chosen{&program};
+  while (!chosen.back()->get_subcommands().empty()) chosen.push_back(chosen.back()->get_subcommands().front());
+  return chosen;
+}
+
 }  // namespace
 
 void Flags::text(const std::string& names, std::string& target, const std::string& value_name,
@@ -54,6 +71,10 @@ void Flags::arguments(const std::string& name, std::vector<std::string>& target,
   command_->add_option(name, target, help)->required()->option_text("...");
 }
 
+void Flags::argument(const std::string& name, std::string& target, bool required, const std::string& help) {
+  command_->add_option(name, target, help)->required(required)->option_text(" ");
+}
+
 Program::Program()
     : app_(
           std::make_unique<CLI::App>("Exact row changes from MySQL and MariaDB binlogs, as lines of JSON.", "rowtap")) {
@@ -66,27 +87,31 @@ Program::~Program() = default;
 
 Flags Program::add_command(const std::string& name, const std::string& summary,
                            const std::vector<std::string>& examples, std::function<int()> run) {
-  CLI::App* command = app_->add_subcommand(name, summary);
-  // The list of commands shows the summary alone.
-  command->preparse_callback([command, summary, examples](std::size_t /*arguments*/) {
-    command->description(summary + "\n\nExamples:\n  " + CLI::detail::join(examples, "\n  ") + "\n");
-  });
+  const std::size_t space = name.find(' ');
+  CLI::App* command = space == std::string::npos ? add_described(*app_, name, summary, examples)
+                                                 : add_described(*app_->get_subcommand(name.substr(0, space)),
+                                                                 name.substr(space + 1), summary, examples);
   commands_.emplace_back(command, std::move(run));
   return Flags(*command);
 }
 
+void Program::add_group(const std::string& name, const std::string& summary, const std::vector<std::string>& examples) {
+  add_described(*app_, name, summary, examples);
+}
+
 int Program::run(int argc, char** argv) {
   const auto wrong_usage = [this](const std::string& problem) {
-    const auto chosen = app_->get_subcommands();
-    const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + " ";
-    return Error(ErrorKind::kUsage, problem + "; see rowtap " + command + "--help");
+    std::string command;
+    for (const CLI::App* chosen : chosen_commands(*app_)) command += chosen->get_name() + " ";
+    return Error(ErrorKind::kUsage, problem + "; see " + command + "--help");
   };
   try {
     app_->parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {
     return app_->exit(help_or_version);
   } catch (const CLI::ExtrasError&) {
-    throw wrong_usage(app_->get_subcommands().empty() ? "unknown command" : describe_extras(app_->remaining(true)));
+    const bool lacks_command = !chosen_commands(*app_).back()->get_subcommands({}).empty();
+    throw wrong_usage(lacks_command ? "unknown command" : describe_extras(app_->remaining(true)));
   } catch (const CLI::ParseError& error) {
     throw wrong_usage(error.what());
   }

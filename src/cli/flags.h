@@ -31,6 +31,7 @@ class Flags {
   void toggle(const std::string& names, bool& target, const std::string& help);
   // One or more arguments without a flag.
   void arguments(const std::string& name, std::vector<std::string>& target, const std::string& help);
+  void argument(const std::string& name, std::string& target, bool required, const std::string& help);
 
  private:
   CLI::App* command_;
@@ -44,6 +45,8 @@ class Program {
   // `run` returns the exit status, or throws. `examples` are lines that open the command's help.
   Flags add_command(const std::string& name, const std::string& summary, const std::vector<std::string>& examples,
                     std::function<int()> run);
+  // Commands that are then added as `NAME VERB` belong to it.
+  void add_group(const std::string& name, const std::string& summary, const std::vector<std::string>& examples);
 
   // Wrong usage throws ErrorKind::kUsage.
   int run(int argc, char** argv);

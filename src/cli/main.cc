@@ -4,7 +4,10 @@
 #include "cli/check_command.h"
 #include "cli/decode_command.h"
 #include "cli/flags.h"
+#include "cli/pipe_command.h"
 #include "cli/report.h"
+#include "cli/run_command.h"
+#include "cli/status_command.h"
 #include "cli/tail_command.h"
 #include "rowtap/error.h"
 
@@ -27,6 +30,9 @@ int main(int argc, char** argv) {
     rowtap::cli::add_tail_command(program);
     rowtap::cli::add_decode_command(program);
     rowtap::cli::add_check_command(program);
+    rowtap::cli::add_run_command(program);
+    rowtap::cli::add_status_command(program);
+    rowtap::cli::add_pipe_command(program);
     return program.run(argc, argv);
   } catch (const rowtap::Error& error) {
     return report(error.what(), error.kind() == rowtap::ErrorKind::kUsage ? kWrongUsage : kFailed);

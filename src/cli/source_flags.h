@@ -14,6 +14,8 @@ class SourceFlags {
   void add_to(Flags& command, bool required);
 
   [[nodiscard]] bool given() const;
+  // By a flag, not by the environment.
+  [[nodiscard]] bool is_typed() const { return !url_.empty() || !option_file_.empty() || ask_password_; }
   // May prompt, so call it once, and before the command sets its own signal handlers. Throws ErrorKind::kUsage or kIo.
   [[nodiscard]] ServerAddress address() const;
 

@@ -1,0 +1,87 @@
+#include "cli/run_command.h"
+
+#include <csignal>
+#include <memory>
+
+#include "base/fail.h"
+#include "base/words.h"
+#include "cli/service_flags.h"
+#include "cli/source_flags.h"
+#include "service/service.h"
+
+namespace rowtap::cli {
+namespace {
+
+struct RunFlags {
+  std::string config;
+  bool check = false;
+  SourceFlags source;
+  OnePipeFlags pipe;
+};
+
+bool describes_a_pipe(const RunFlags& flags) {
+  const OnePipeFlags& pipe = flags.pipe;
+  return flags.source.is_typed() || !pipe.include.empty() || !pipe.exclude.empty() ||
+         !(pipe.sink + pipe.data_dir + pipe.from + pipe.admin_listen + pipe.log_format).empty();
+}
+
+std::function<ServiceConfig()> config_loader(const RunFlags& flags) {
+  if (describes_a_pipe(flags)) {
+    if (!flags.config.empty()) fail(ErrorKind::kUsage, "give a configuration file or the flags for one pipe, not both");
+    OnePipeFlags pipe = flags.pipe;
+    pipe.source = flags.source.address();
+    return [pipe] { return config_for_one_pipe(pipe); };
+  }
+  const std::string path = flags.config.empty() ? default_config_path() : flags.config;
+  if (path.empty())
+    fail(ErrorKind::kUsage, "give a configuration file, or --source, --sink and --data-dir; see rowtap run --help");
+  // A message about the file would repeat the URL's password.
+  if (path.find("://") != std::string::npos) fail(ErrorKind::kUsage, "a URL goes after --source or --sink");
+  return [path] { return read_config(path); };
+}
+
+void describe(const ServiceConfig& config) {
+  std::string lines;
+  for (const PipeConfig& pipe : config.pipes) {
+    lines += fmt::format("pipe {}: from {} to {}\n", pipe.name, pipe.source, printable(pipe.sink->target()));
+  }
+  print(lines + "the configuration is valid\n");
+}
+
+int run(const RunFlags& flags) {
+  const auto load = config_loader(flags);
+  if (flags.check) {
+    describe(load());
+    return 0;
+  }
+  // A limit on a file's size is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  run_service(load);
+  return 0;
+}
+
+}  // namespace
+
+void add_run_command(Program& program) {
+  const auto flags = std::make_shared<RunFlags>();
+  Flags command =
+      program.add_command("run", "Run the service that delivers changes to sinks",
+                          {"rowtap run rowtap.toml", "rowtap run --check rowtap.toml",
+                           "rowtap run --source mysql://cdc@db1 -p --sink redis://cache1 --data-dir /var/lib/rowtap"},
+                          [flags] { return run(*flags); });
+  command.argument("CONFIG", flags->config, false,
+                   "The configuration (default: $ROWTAP_CONFIG, ./rowtap.toml, /etc/rowtap/rowtap.toml)");
+  command.toggle("--check", flags->check, "Read the configuration and exit");
+  flags->source.add_to(command, true);
+  OnePipeFlags& pipe = flags->pipe;
+  command.text("--sink", pipe.sink, "URL", "redis://HOST, file:PATH, stdout or http://HOST/PATH");
+  command.text("--data-dir", pipe.data_dir, "DIR", "Where the relay log and the position are kept");
+  command.text("--from", pipe.from, "POSITION", "Where the first run starts, as for tail (default: now)");
+  command.list("--include", pipe.include, "DB.TABLE", "Only these tables; * is any text; repeatable");
+  command.list("--exclude", pipe.exclude, "DB.TABLE", "Not these tables");
+  command.text("--admin-listen", pipe.admin_listen, "HOST:PORT|off",
+               "For /healthz and /metrics (default: 127.0.0.1:8780)");
+  command.choice("--log-format", pipe.log_format, {"text", "json"}, "Of the log on standard error (default: text)");
+}
+
+}  // namespace rowtap::cli

@@ -9,6 +9,7 @@ import pytest
 from redis_servers import Redis
 from scene import Scene
 from servers import FLAVORS, NotInstalled, Server, program
+from sink_table import SinkTable
 
 from cli import Cli
 from service import Service
@@ -112,3 +113,9 @@ def redis() -> Iterator[Redis]:
     """An empty Redis for this test alone."""
     with Redis() as running:
         yield running
+
+
+@pytest.fixture
+def sink_table(scene: Scene, service: Service) -> SinkTable:
+    """A table `t`, and `service` to deliver its rows."""
+    return SinkTable(scene, service)

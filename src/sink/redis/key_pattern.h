@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rowtap::redis {
+
+// The keys that a template gives for one table: fixed texts with gaps between them.
+struct KeyPattern {
+  enum class Gap : std::uint8_t {
+    kInteger,
+    kText,  // Without a colon.
+    kAny,
+  };
+  struct Piece {
+    std::string lead;
+    Gap gap = Gap::kText;
+  };
+
+  [[nodiscard]] bool matches(std::string_view key) const;
+  // For SCAN; it matches more.
+  [[nodiscard]] std::string glob() const;
+  // Of two patterns that match a key, that with more fixed text has the better claim to it.
+  [[nodiscard]] std::size_t fixed_bytes() const noexcept;
+
+  std::vector<Piece> pieces;
+  std::string tail;
+};
+
+}  // namespace rowtap::redis

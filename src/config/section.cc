@@ -20,7 +20,7 @@ using Kind = ConfigNode::Kind;
 
 std::filesystem::path absolute_path(const std::filesystem::path& path) {
   std::error_code error;
-  const std::filesystem::path whole = std::filesystem::absolute(path.empty() ? "." : path, error);
+  std::filesystem::path whole = std::filesystem::absolute(path.empty() ? "." : path, error);
   if (error) fail(ErrorKind::kIo, "can't tell the working directory: {}", error.message());
   return whole;
 }

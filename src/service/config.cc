@@ -213,10 +213,10 @@ PipeConfig read_pipe(const std::string& name, Section& section, std::vector<Sour
 // The files in use, each with the setting that uses it.
 class FileClaims {
  public:
-  void claim(const std::string& path, const SettingOrigin& origin, std::string user) {
+  void claim(const std::string& path, const SettingOrigin& origin, const std::string& user) {
     std::error_code error;
     const std::filesystem::path real = std::filesystem::weakly_canonical(path, error);
-    const auto [entry, is_new] = users_.try_emplace(error ? path : real.string(), std::move(user));
+    const auto [entry, is_new] = users_.try_emplace(error ? path : real.string(), user);
     if (!is_new) origin.fail(fmt::format("{} is already {}; choose another file", printable(path), entry->second));
   }
 

@@ -77,6 +77,15 @@ bool is_gtid_tag(std::string_view tag) noexcept {
          std::ranges::all_of(tag, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
 }
 
+std::optional<Gtid> Gtid::parse(std::string_view text) {
+  if (const auto gtids = parse_mariadb_gtids(text); gtids && gtids->size() == 1) return gtids->front();
+  const auto parts = split_at(':', text);
+  Gtid gtid{.tag = std::string(parts.size() == 3 ? parts[1] : "")};
+  const bool has_its_parts = parts.size() == 2 || is_gtid_tag(gtid.tag);
+  if (!has_its_parts || !parse_uuid(parts[0], gtid.uuid) || !parse_number(parts.back(), gtid.number)) return std::nullopt;
+  return gtid;
+}
+
 void Gtid::append_to(std::string& out) const {
   if (flavor == Flavor::kMariaDb) {
     append_number(out, domain);

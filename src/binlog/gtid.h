@@ -25,6 +25,8 @@ struct Gtid {
   std::uint32_t server_id = 0;
   std::uint64_t number = 0;
 
+  // Reads what append_to() writes.
+  static std::optional<Gtid> parse(std::string_view text);
   void append_to(std::string& out) const;
 
   bool operator==(const Gtid&) const = default;

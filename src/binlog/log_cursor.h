@@ -28,6 +28,8 @@ struct TransactionHead {
   bool beheaded = false;
   // Events were left out since the transaction before.
   bool follows_a_skip = false;
+
+  bool operator==(const TransactionHead&) const = default;
 };
 
 // Replicas log a transaction in their own way, but keep its times.
@@ -49,6 +51,8 @@ struct SettledHistory {
   // Whether `gtids` alone says where the stream is.
   [[nodiscard]] bool is_located_by_gtids() const noexcept { return knows_earlier_gtids && (last.gtid || !has_last); }
   [[nodiscard]] GtidSet gtids_before_last() const;
+
+  bool operator==(const SettledHistory&) const = default;
 };
 
 // Follows a log event by event: verifies checksums, and knows the format, the position, the GTIDs so far and where

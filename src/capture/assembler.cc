@@ -7,6 +7,7 @@
 #include "binlog/fail_at.h"
 #include "capture/logged_statement.h"
 #include "capture/planner.h"
+#include "capture/statement_records.h"
 #include "change/serial.h"
 #include "charset/charset.h"
 #include "charset/name_case.h"
@@ -54,10 +55,8 @@ bool Assembler::consume(const LogCursor& cursor, bool wanted) {
 
 // The rest of the transaction is read as an unwanted one, for its DDL and its outcome.
 void Assembler::refuse_transaction(const Error& error, const LogCursor& cursor) {
-  Record record = record_at(cursor, Record::Kind::kRefusal);
-  record.count = static_cast<std::uint64_t>(error.kind());
   current_.records.clear();
-  current_.records.append(record, {as_bytes(error.what())});
+  append_refusal(current_.records, record_at(cursor, Record::Kind::kRefusal), error);
   current_.has_changes = true;
   ddl_bytes_ = current_.records.size();
   wanted_ = false;

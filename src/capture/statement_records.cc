@@ -28,6 +28,12 @@ Subject read_subject(ByteReader& payload) {
   return subject;
 }
 
+void append_refusal(Spool& spool, Record record, const Error& error) {
+  record.kind = Record::Kind::kRefusal;
+  record.count = static_cast<std::uint64_t>(error.kind());
+  spool.append(record, {as_bytes(error.what())});
+}
+
 bool is_delivered(const Subject& subject, const TableFilter& filter) {
   const auto is_wanted = [&](const ObjectName& name) {
     return name.table.empty() ? filter.wants_database(name.database) : filter.wants_table(name.database, name.table);

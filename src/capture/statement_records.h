@@ -6,6 +6,7 @@
 #include "base/byte_reader.h"
 #include "base/warnings.h"
 #include "capture/spool.h"
+#include "rowtap/error.h"
 #include "rowtap/filter.h"
 #include "schema/statement.h"
 
@@ -15,6 +16,9 @@ namespace rowtap {
 void append_statement(Spool& spool, const Record& record, const Subject& subject, std::string_view sql);
 // Leaves `payload` at the statement's text.
 Subject read_subject(ByteReader& payload);
+
+// `record` tells the event.
+void append_refusal(Spool& spool, Record record, const Error& error);
 
 // For DDL and TRUNCATE.
 bool is_delivered(const Subject& subject, const TableFilter& filter);

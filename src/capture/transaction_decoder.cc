@@ -146,7 +146,7 @@ void TransactionDecoder::start_rows(ByteReader payload) {
   if (!plan.warning.empty() && warnings_->is_new(plan.table().database + '.' + plan.table().name)) {
     warnings_->warn(fmt::format("{}:{}: {}", raw_->file, record_.event_offset, plan.warning));
   }
-  const Bytes columns = payload.take(bitmap_bytes(plan.cells.size()) * (is_update(record_.rows_kind) ? 2 : 1));
+  const Bytes columns = payload.take(column_bitmap_bytes(record_.rows_kind, plan.cells.size()));
   rows_ = RowCursor(plan, record_.rows_kind, columns, payload.rest());
   row_index_ = 0;
 }

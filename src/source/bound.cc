@@ -1,5 +1,6 @@
 #include "source/bound.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
@@ -68,6 +69,10 @@ std::int64_t now_micros() noexcept {
   return std::chrono::time_point_cast<std::chrono::microseconds>(std::chrono::system_clock::now())
       .time_since_epoch()
       .count();
+}
+
+double seconds_since(std::int64_t micros) noexcept {
+  return static_cast<double>(std::max<std::int64_t>(now_micros() - micros, 0)) / 1e6;
 }
 
 std::string time_text(std::int64_t micros) {

@@ -28,6 +28,8 @@ Bound parse_until(const std::string& text);
 std::string gtids_text(const GtidSet& gtids);
 
 std::int64_t now_micros() noexcept;
+// Never negative, though clocks differ.
+double seconds_since(std::int64_t micros) noexcept;
 // As --from reads it.
 std::string time_text(std::int64_t micros);
 

@@ -20,6 +20,8 @@ struct ServerIdentity {
 struct EventMark {
   std::uint64_t offset = 0;
   std::uint64_t digest = 0;
+
+  bool operator==(const EventMark&) const = default;
 };
 
 // A boundary between transactions in a server's log, with all that it takes to go on from there in another process,
@@ -46,6 +48,8 @@ struct Place {
   [[nodiscard]] bool is_level_with(const Place& other) const;
   // As --from reads it.
   [[nodiscard]] std::string to_string() const;
+
+  bool operator==(const Place&) const = default;
 };
 
 }  // namespace rowtap

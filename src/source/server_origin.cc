@@ -183,6 +183,7 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
 
   void leave_server(const Position& reached) {
     window_.close_at(std::nullopt);
+    fresh_.reset();
     if (catalog_ && reached >= catalog_->head()) {
       catalog_->leave_behind();
     } else {
@@ -209,14 +210,22 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
       return obstacle;
 
     // DDL that was not understood, or a table from a database that was not read: the server may know by now.
-    Session session = server.connect();
-    ProvenCatalog fresh(session, server, wanted_databases());
-    scan_for_ddl(fresh);
-    return fresh.supply(name, here(), catalog);
+    // An account may see only a few of many busy tables, so an answer that still holds is not asked for again at once.
+    const bool still_holds = fresh_ && (here() < fresh_->head() || (fresh_->catalog().knows(name) && now_micros() < fresh_until_micros_));
+    if (!still_holds) {
+      Session session = server.connect();
+      ProvenCatalog fresh(session, server, wanted_databases());
+      scan_for_ddl(fresh);
+      fresh_ = std::move(fresh);
+      fresh_until_micros_ = now_micros() + 60 * kSecond;
+    }
+    return fresh_->supply(name, here(), catalog);
   }
 
   void notice(const Statement& statement) override {
-    if (catalog_ && here() >= catalog_->head()) catalog_->forget(statement);
+    for (std::optional<ProvenCatalog>* proven : {&catalog_, &fresh_}) {
+      if (*proven && here() >= (*proven)->head()) (*proven)->forget(statement);
+    }
   }
 
   bool read(std::size_t files_back, const std::function<void(const LogCursor&)>& visit) override {
@@ -244,6 +253,8 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
   Position first_head_;
   std::optional<ProvenCatalog> catalog_;
   bool has_scanned_ = false;
+  std::optional<ProvenCatalog> fresh_;
+  std::int64_t fresh_until_micros_ = 0;
   std::optional<ServerFollower> follower_;
 };
 

@@ -5,14 +5,11 @@
 #include "base/fail.h"
 
 namespace rowtap {
-namespace {
 
 // A time of whole seconds may be any moment in that second, so it counts as reached.
 bool commits_from(const TransactionHead& head, AtTime time) noexcept {
   return head.commit_micros + (head.precise_time ? 0 : 999'999) >= time.micros;
 }
-
-}  // namespace
 
 Window::Window(Bound from, Bound until) : from_(std::move(from)), until_(std::move(until)) {
   is_open_ = has_opened_ = std::holds_alternative<Unbounded>(from_) || std::holds_alternative<AtHead>(from_);

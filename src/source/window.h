@@ -7,6 +7,8 @@
 
 namespace rowtap {
 
+bool commits_from(const TransactionHead& head, AtTime time) noexcept;
+
 // Says which transactions lie between --from and --until. A stream opens at the head of a file, or behind a GTID set,
 // and passes over what precedes the window. AtHead is the source's to resolve, and counts here as Unbounded.
 class Window {

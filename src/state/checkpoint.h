@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "source/place.h"
+
+namespace rowtap {
+
+// How far a pipe has got, in the source's terms alone, so that it holds without the relay log and after a failover.
+struct Checkpoint {
+  Place place;
+  // Transactions behind `place` that were delivered in part, each with the first `seq` that was not. There is more
+  // than one only if a failover has changed their order.
+  std::map<std::string, std::uint64_t> begun;
+  // A hash of the pipe's `include` and `exclude`.
+  std::string filter;
+  // SnapshotMerger::progress()
+  std::string snapshot;
+};
+
+// One line of JSON. Reading throws ErrorKind::kCorrupt, or kState for a newer version; `where` begins the message.
+std::string to_json(const Checkpoint& checkpoint);
+Checkpoint checkpoint_from_json(std::string_view json, std::string_view where);
+
+}  // namespace rowtap

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "state/database.h"
+#include "state/disk_file.h"
+#include "state/pipe_record.h"
+
+namespace rowtap {
+
+// A service's data directory, locked while this lives: where things are in it, and the pipes' records. For any thread.
+class DataDir {
+ public:
+  // Makes it if need be. Null if another process has the lock. Throws ErrorKind::kState or kIo.
+  static std::unique_ptr<DataDir> open(const std::string& path);
+  static bool exists(const std::string& path);
+
+  DataDir(std::string path, DiskFile lock);
+
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
+  [[nodiscard]] std::string source_path(const std::string& source) const { return path_ + "/sources/" + source; }
+  [[nodiscard]] std::string pipe_path(const std::string& pipe) const { return path_ + "/pipes/" + pipe; }
+  [[nodiscard]] std::string catch_up_path(const std::string& pipe) const { return pipe_path(pipe) + "/catch-up"; }
+  // Those that have a relay log.
+  [[nodiscard]] std::vector<std::string> source_names() const;
+
+  // Ordered by name.
+  std::vector<PipeRecord> pipes();
+  void save(const PipeRecord& record, bool survives_power_loss);
+
+ private:
+  std::string path_;
+  DiskFile lock_;
+  std::mutex mutex_;
+  Database database_;
+};
+
+}  // namespace rowtap

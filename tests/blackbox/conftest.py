@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from redis_pipe import RedisPipe
 from redis_servers import Redis
 from scene import Scene
 from servers import FLAVORS, NotInstalled, Server, program
@@ -119,3 +120,9 @@ def redis() -> Iterator[Redis]:
 def sink_table(scene: Scene, service: Service) -> SinkTable:
     """A table `t`, and `service` to deliver its rows."""
     return SinkTable(scene, service)
+
+
+@pytest.fixture
+def redis_pipe(scene: Scene, service: Service, redis: Redis) -> RedisPipe:
+    """From `scene` into `redis`, not yet configured or started."""
+    return RedisPipe(scene, service, redis)

@@ -90,6 +90,9 @@ class Redis:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
+    def has(self, key: str) -> bool:
+        return bool(self.client.exists(key))
+
     def contents(self) -> dict[str, Any]:
         """Every key but rowtap's own, with its value: a str, dict, set, or list; a sorted set as a dict of scores."""
         client = self.client
@@ -153,6 +156,7 @@ class Cluster:
     def __init__(self, stack: ExitStack) -> None:
         buses = [free_port() for _ in range(3)]
         self.nodes = [stack.enter_context(Redis("cluster-enabled yes", f"cluster-port {bus}")) for bus in buses]
+        self.url = self.nodes[0].url
         for index, node in enumerate(self.nodes):
             self._tell(node, "ADDSLOTSRANGE", SLOTS * index // 3, SLOTS * (index + 1) // 3 - 1)
             self._tell(node, "SET-CONFIG-EPOCH", index + 1)
@@ -166,6 +170,9 @@ class Cluster:
 
     def contents(self) -> dict[str, Any]:
         return {key: value for node in self.nodes for key, value in node.contents().items()}
+
+    def has(self, key: str) -> bool:
+        return any(node.client.keys(key) for node in self.nodes)
 
     def slot(self, key: str) -> int:
         return int(self._tell(self.nodes[0], "KEYSLOT", key))

@@ -1,0 +1,102 @@
+"""TRUNCATE, DROP and RENAME delete a table's own keys, and no others."""
+
+import pytest
+from redis_pipe import CHECKPOINT, Gate
+
+pytestmark = pytest.mark.flavors("mariadb")
+
+
+def filled(*tables: str) -> list[str]:
+    statements = ["CREATE TABLE `{}` (id INT PRIMARY KEY, name TEXT)", "INSERT INTO `{}` VALUES (1, 'a'), (-2, 'b:c')"]
+    return [statement.format(table) for table in tables for statement in statements]
+
+
+@pytest.mark.parametrize("loss", ["TRUNCATE t", "DROP TABLE t", "CREATE OR REPLACE TABLE t (id INT)", "RENAME TABLE t TO u"])
+def test_only_the_tables_own_keys_go(redis_pipe, redis, loss):
+    redis.client.mset(dict.fromkeys(["user:count", "user:1:visits", "user:007", "name:a:b", "x1", "a1"], "foreign"))
+    redis.client.sadd("user:99", "foreign")
+    redis_pipe.start(
+        {"key": "user:{id}"},
+        {"key": "name:{name}"},
+        {"key": "[a-z]{id}"},
+        {"type": "set", "key": "ids"},
+        {"table": "profile", "key": "user:{id}:profile"},
+        {"table": "admin", "key": "name:admin{id}"},
+    )
+    others = redis_pipe.after(*filled("profile", "admin"))
+    assert len(redis_pipe.after(*filled("t"))) == len(others) + 7
+    assert redis_pipe.after(loss) == others
+
+
+def test_rows_around_a_truncate_across_a_restart(redis_pipe):
+    redis_pipe.start()
+    redis_pipe.after(*filled("t", "t:1", "t*"))
+    redis_pipe.service.stop()
+    redis_pipe.sql("INSERT INTO t (id) VALUES (3)", "TRUNCATE t", "INSERT INTO t (id) VALUES (4)", "TRUNCATE `t*`")
+    redis_pipe.service.start()
+    assert redis_pipe.after().keys() == {f"{redis_pipe.db}:{key}" for key in ["t:4", "t%3A1:1", "t%3A1:-2"]}
+
+
+def test_drop_database(redis_pipe, redis):
+    redis.client.set(f"{redis_pipe.db}:settings:1", "foreign")
+    redis_pipe.start({"table": "shard*", "type": "hash", "key": "row:{id}"})
+    assert len(redis_pipe.after(*filled("t", "shard1", "shard2"))) == 5
+    redis_pipe.sql(f"DROP DATABASE {redis_pipe.db}")
+    redis_pipe.service.wait_until(lambda: redis.contents().keys() == {f"{redis_pipe.db}:settings:1"}, "the keys to go")
+
+
+def test_other_ddl_deletes_nothing(redis_pipe):
+    redis_pipe.start()
+    held = redis_pipe.after(*filled("t"), "CREATE INDEX i ON t (name(3))", "CREATE PROCEDURE p() SELECT 1")
+    assert len(held) == 2
+    statements = ["DROP INDEX i ON t", "DROP PROCEDURE p", "DROP VIEW IF EXISTS t", "CREATE TABLE IF NOT EXISTS t (id INT)"]
+    assert redis_pipe.after(*statements, "CREATE TEMPORARY TABLE t (id INT)", "DROP TABLE t") == held
+
+
+def test_keep_and_stop(redis_pipe):
+    redis_pipe.start({"key": "kept:{id}"}, {"key": "gone:{id}", "on_truncate": "delete"}, more='on_truncate = "keep"\non_drop = "stop"')
+    held = redis_pipe.after(*filled("t"), "TRUNCATE t")
+    assert held.keys() == {"kept:1", "kept:-2"}
+    redis_pipe.sql("DROP TABLE t")
+    redis_pipe.wait_for_problem("stopped", 'on_drop = "stop"')
+    assert redis_pipe.contents() == held
+
+
+def test_keys_that_two_tables_share_are_not_guessed_at(redis_pipe):
+    redis_pipe.start({"table": "shard*", "key": "row:{id}"})
+    held = redis_pipe.after(*filled("shard1", "shard2"))
+    redis_pipe.sql("TRUNCATE shard1")
+    assert "on_truncate" in redis_pipe.wait_for_problem("stopped", "shard2")
+    assert redis_pipe.contents() == held
+
+
+def test_renames_that_leave_the_keys_right(redis_pipe):
+    redis_pipe.start({"table": "user*", "key": "user:{id}"})
+    held = redis_pipe.after(*filled("t", "users"))
+    cutover = [*filled("_t_gho"), "RENAME TABLE t TO _t_del, _t_gho TO t", "DROP TABLE _t_del"]
+    assert redis_pipe.after(*cutover, "ALTER TABLE users RENAME users2") == held
+    assert redis_pipe.after("TRUNCATE users2", "TRUNCATE t") == {}
+
+
+def test_a_truncate_invalidates_rows_that_never_changed(redis_pipe, redis):
+    redis_pipe.sql(*filled("t"))
+    redis.client.mset(dict.fromkeys(["user:1", "user:-2", "user:count", "users"], "cached"))
+    redis_pipe.start({"type": "invalidate", "key": "user:{id}"}, {"type": "invalidate", "key": "users"})
+    assert redis_pipe.after("TRUNCATE t").keys() == {"user:count"}
+
+
+def test_a_crash_while_deleting(redis_pipe, redis):
+    with Gate(redis) as gate:
+        redis_pipe.start({"key": "row:{id}"}, sink=gate.url)
+        redis_pipe.sql(*filled("t"), "INSERT INTO t (id) SELECT seq FROM seq_2_to_9000")
+        redis_pipe.service.wait_until(lambda: redis.has("row:9000"), "the rows")
+        gate.hold_at(b"SCAN", b"UNLINK")
+        redis_pipe.sql("TRUNCATE t", "INSERT INTO t (id) SELECT seq FROM seq_1_to_100")
+        gate.wait_until_holding()
+        redis_pipe.service.kill()
+        redis_pipe.service.start()
+        held = redis_pipe.after()
+        assert held.keys() == {f"row:{n}" for n in range(1, 101)}
+        gate.release()
+        assert redis_pipe.after() == held
+        assert not [field for field in redis.client.hkeys(CHECKPOINT) if field.startswith("sweep:")]

@@ -1,5 +1,8 @@
 #include "cli/run_command.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <memory>
 
@@ -48,7 +51,15 @@ void describe(const ServiceConfig& config) {
   print(lines + "the configuration is valid\n");
 }
 
+// Or one of the service's files would get the number of a closed stream, and lines would be written into it.
+void occupy_standard_descriptors() noexcept {
+  for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor) {
+    if (::fcntl(descriptor, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
+}
+
 int run(const RunFlags& flags) {
+  occupy_standard_descriptors();
   const auto load = config_loader(flags);
   if (flags.check) {
     describe(load());

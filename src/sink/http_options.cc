@@ -40,7 +40,7 @@ std::vector<std::string> read_headers(Section& pipe, const HttpOptions& options)
     if (spelling == "authorization" && options.endpoint.has_login)
       pipe.fail("headers", "the URL has a login too; give one or the other");
     has_type = has_type || spelling == "content-type";
-    headers.push_back(name + (without_blanks(value).empty() ? ";" : ": " + value));
+    headers.push_back(without_blanks(value).empty() ? name + ';' : fmt::format("{}: {}", name, value));
   }
   if (!has_type)
     headers.emplace_back(options.as_array ? "Content-Type: application/json" : "Content-Type: application/x-ndjson");

@@ -131,6 +131,15 @@ def test_pipes_that_share_stdout_write_whole_lines(sink_table):
     assert sorted(rows, key=lambda row: row["id"]) == [row for row in sink_table.rows() for _ in range(3)]
 
 
+def test_a_closed_stdout_is_an_error_and_not_some_other_file(sink_table, cli):
+    service = sink_table.configure(out='sink = "stdout"')
+    service.process = subprocess.Popen(["sh", "-c", 'exec "$@" >&- 2>&-', "sh", *cli.command("run", service.config)])
+    service.wait_until((service.data / "admin.sock").exists, "the socket")
+    service.wait_for_state("out", "running")
+    sink_table.insert()
+    assert "Bad file descriptor" in service.wait_for_state("out", "retrying")
+
+
 @pytest.mark.parametrize("reader_is", ["gone", "stuck"])
 def test_stdout_without_a_reader_neither_holds_up_a_stop_nor_loses_rows(sink_table, reader_is):
     service = sink_table.configure(out='sink = "stdout"')

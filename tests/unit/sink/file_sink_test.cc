@@ -74,7 +74,7 @@ void send_batch(Sink& sink, int batch) {
 }
 
 class FileSinkTest : public testing::Test {
- protected:
+ public:
   FileSinkTest() { start_afresh(); }
   ~FileSinkTest() override {
     before_sync = nullptr;

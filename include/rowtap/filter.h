@@ -21,6 +21,13 @@ class TableFilter {
   // Whether any table in it could pass.
   [[nodiscard]] bool wants_database(std::string_view database) const;
 
+  // The include patterns, with an empty text for a part that has a wildcard.
+  struct Name {
+    std::string database;
+    std::string table;
+  };
+  [[nodiscard]] std::vector<Name> included_names() const;
+
   // The filter for a server with lower_case_table_names.
   [[nodiscard]] TableFilter ignoring_case() const;
 

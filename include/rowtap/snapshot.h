@@ -29,7 +29,7 @@ struct SnapshotOptions {
 // For one thread at a time, but for stop(). It reads ahead on a thread of its own.
 class Snapshot {
  public:
-  // It connects in the first read(). Throws ErrorKind::kUsage.
+  // It connects in the first read().
   static Snapshot from_server(ServerAddress server, SnapshotOptions options = {});
 
   Snapshot(Snapshot&& other) noexcept;

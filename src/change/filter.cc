@@ -99,6 +99,13 @@ bool TableFilter::wants_database(std::string_view database) const {
          std::ranges::none_of(exclude_, excludes);
 }
 
+std::vector<TableFilter::Name> TableFilter::included_names() const {
+  std::vector<Name> names;
+  const auto text_of = [](const Glob& glob) { return glob.size() == 1 ? glob.front() : std::string(); };
+  for (const Pattern& pattern : include_) names.push_back({text_of(pattern.database), text_of(pattern.table)});
+  return names;
+}
+
 TableFilter TableFilter::ignoring_case() const {
   TableFilter folded = *this;
   folded.ignore_case_ = true;

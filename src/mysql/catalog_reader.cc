@@ -9,6 +9,7 @@
 #include "base/words.h"
 #include "charset/charset.h"
 #include "mysql/label_reader.h"
+#include "mysql/literal.h"
 #include "mysql/listed_column.h"
 #include "mysql/read_grants.h"
 #include "rowtap/error.h"
@@ -45,11 +46,7 @@ T& at_ordinal(std::vector<T>& list, std::size_t ordinal) {
 
 std::string hex_list(const std::vector<std::string>& names) {
   std::string list = "x''";
-  for (const std::string& name : names) {
-    list += ",x'";
-    for (const char byte : name) list += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-    list += '\'';
-  }
+  for (const std::string& name : names) list += ',' + hex_literal(name);
   return list;
 }
 
@@ -66,10 +63,20 @@ class CatalogReader {
       : connection_(connection), server_(connection.version()), grants_(connection) {}
 
   Catalog read(const std::function<bool(const std::string&)>& wanted) {
-    if (read_databases(wanted)) {
-      if (server_.is_mysql_from(80030)) connection_.query("SET show_gipk_in_create_table_and_information_schema = ON");
-      read_tables();
-    }
+    return read_databases(wanted) ? read_definitions() : catalog_;
+  }
+
+  TableEntry read_one(const ObjectName& name, bool lower_case_table_names) {
+    catalog_.set({.lower_case_table_names = lower_case_table_names});
+    condition_ = fmt::format("TABLE_SCHEMA = _utf8mb3 {} AND TABLE_NAME = _utf8mb3 {}", hex_literal(name.database),
+                             hex_literal(name.table));
+    return read_definitions().table(name);
+  }
+
+ private:
+  Catalog read_definitions() {
+    if (server_.is_mysql_from(80030)) connection_.query("SET show_gipk_in_create_table_and_information_schema = ON");
+    read_tables();
     if (!drafts_.empty()) {
       read_columns();
       read_keys();
@@ -81,7 +88,6 @@ class CatalogReader {
     return catalog_;
   }
 
- private:
   struct Draft {
     TableDefinition table;
     std::vector<TrackedColumn> columns;
@@ -264,6 +270,10 @@ class CatalogReader {
 
 Catalog read_catalog(Connection& connection, const std::function<bool(const std::string&)>& wanted) {
   return CatalogReader(connection).read(wanted);
+}
+
+TableEntry read_table(Connection& connection, const ObjectName& name, bool lower_case_table_names) {
+  return CatalogReader(connection).read_one(name, lower_case_table_names);
 }
 
 std::vector<ObjectName> tables_under_ddl(Connection& connection) {

@@ -33,6 +33,9 @@ class Connection {
   // Runs a statement and streams its rows; the views last for one call. If `visit` throws, the connection is closed.
   void for_each_row(std::string_view sql, const std::function<void(Cells)>& visit);
 
+  // The same, for a caller that tells failures apart.
+  std::optional<Failure> try_query(std::string_view sql, const std::function<void(Cells)>& visit);
+
   using Row = std::vector<std::optional<std::string>>;
   std::vector<Row> query(std::string_view sql);
 
@@ -49,10 +52,10 @@ class Connection {
   [[nodiscard]] std::string_view monitor_privilege() const noexcept;
 
  private:
+  friend class BinaryResult;
   friend class BinlogDump;
 
   void log_in(const ServerAddress& address);
-  std::optional<Failure> try_query(std::string_view sql, const std::function<void(Cells)>& visit);
   [[nodiscard]] std::string_view privilege_for(std::string_view sql) const;
   [[noreturn]] void fail_without(std::string_view privilege);
 

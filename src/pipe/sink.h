@@ -50,6 +50,9 @@ class Sink {
 
   // Copies what it needs of the change into the open batch. A Refusal leaves the batch as it was.
   virtual Room add(const Change& change) = 0;
+  // For a pipe that has lost changes and copies its tables anew: the open batch, which holds nothing else and is sent
+  // next, removes all that mirrors the source's rows. SinkSettings::check() has seen the tables that exist now.
+  virtual void clear() {}
   // Closes the batch, which may be empty, and starts it on its way. The checkpoint is one line of JSON.
   virtual void send(std::string_view checkpoint) = 0;
   // Waits until the oldest batch that was sent has taken effect.

@@ -60,6 +60,13 @@ if(PROJECT_IS_TOP_LEVEL AND NOT ROWTAP_FUZZ)
   add_executable(rowtap_program ${program_sources})
   set_target_properties(rowtap_program PROPERTIES OUTPUT_NAME rowtap)
   target_link_libraries(rowtap_program PRIVATE rowtap_service CLI11::CLI11)
+
+  foreach(example IN ITEMS print_snapshot count_rows)
+    add_executable(${example} examples/${example}.cc)
+    set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
+    target_link_libraries(${example} PRIVATE rowtap::rowtap)
+  endforeach()
+  target_link_libraries(count_rows PRIVATE PkgConfig::MARIADB)
 endif()
 
 if(ROWTAP_TESTS OR ROWTAP_FUZZ)

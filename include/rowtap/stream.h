@@ -12,6 +12,7 @@
 #include "rowtap/change.h"
 #include "rowtap/filter.h"
 #include "rowtap/server_address.h"
+#include "rowtap/snapshot_options.h"
 
 namespace rowtap {
 
@@ -41,6 +42,10 @@ struct StreamOptions {
   // Called from inside read(), with one line of text.
   std::function<void(const std::string&)> on_warning;
   std::function<void(const std::string&)> on_notice;
+
+  // Copies the rows that the tables already hold, as Operation::kRead between the transactions (docs/snapshots.md).
+  // It needs a server and no `from`. `until` may only be `end`, which then means the end of the copy.
+  std::optional<CopyOptions> snapshot;
 };
 
 // Reads a duration as people type it: `500ms`, `30s`, `1h30m`. Throws ErrorKind::kUsage.
@@ -60,7 +65,7 @@ class ChangeStream {
   ChangeStream& operator=(ChangeStream&& other) noexcept;
   ~ChangeStream();
 
-  // Returns the next changes, all of one transaction; they last until the next call. It returns none if nothing came
+  // Returns the next changes, all of one transaction or all reads of one table; they last until the next call. It returns none if nothing came
   // within about `wait`, now and then while it passes over unwanted events, and at the end.
   //
   // Throws Error, but never between the first and the last change of a transaction unless a temporary file fails.
@@ -72,8 +77,10 @@ class ChangeStream {
   void stop() noexcept;
 
   // A value for StreamOptions::from that goes on behind the last transaction delivered whole; empty until it has
-  // opened.
+  // opened, and while is_copying().
   [[nodiscard]] std::string position() const;
+  // Whether StreamOptions::snapshot has rows left to deliver, also once the stream has ended.
+  [[nodiscard]] bool is_copying() const noexcept;
 
  private:
   class Impl;

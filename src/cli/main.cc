@@ -7,6 +7,7 @@
 #include "cli/pipe_command.h"
 #include "cli/report.h"
 #include "cli/run_command.h"
+#include "cli/snapshot_command.h"
 #include "cli/status_command.h"
 #include "cli/tail_command.h"
 #include "rowtap/error.h"
@@ -28,6 +29,7 @@ int main(int argc, char** argv) {
   try {
     rowtap::cli::Program program;
     rowtap::cli::add_tail_command(program);
+    rowtap::cli::add_snapshot_command(program);
     rowtap::cli::add_decode_command(program);
     rowtap::cli::add_check_command(program);
     rowtap::cli::add_run_command(program);

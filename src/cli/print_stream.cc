@@ -41,9 +41,8 @@ bool reader_is_gone() {
   return ::poll(&output, 1, 0) > 0;
 }
 
-}  // namespace
-
-bool print_stream(ChangeStream& stream) {
+template <typename Stream>
+bool print_all(Stream& stream) {
   JsonWriter lines;
   while (!stream.ended()) {
     std::span<const Change> changes;
@@ -62,5 +61,11 @@ bool print_stream(ChangeStream& stream) {
   }
   return flush(lines);
 }
+
+}  // namespace
+
+bool print_stream(ChangeStream& stream) { return print_all(stream); }
+
+bool print_stream(Snapshot& snapshot) { return print_all(snapshot); }
 
 }  // namespace rowtap::cli

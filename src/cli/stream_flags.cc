@@ -4,6 +4,11 @@
 
 namespace rowtap::cli {
 
+void add_filter_flags(Flags& command, std::vector<std::string>& include, std::vector<std::string>& exclude) {
+  command.list("--include", include, "DB.TABLE", "Only these tables; * is any text; repeatable");
+  command.list("--exclude", exclude, "DB.TABLE", "Not these tables");
+}
+
 void StreamFlags::add_to(Flags& command, bool looks_around) {
   unknown_schema_ = looks_around ? "positional" : "stop";
   statements_ = looks_around ? "emit" : "stop";
@@ -11,8 +16,7 @@ void StreamFlags::add_to(Flags& command, bool looks_around) {
                looks_around ? "Start at FILE:OFFSET, behind a GTID set, or at a time"
                             : "now (default), earliest, FILE:OFFSET, a GTID set, or a time such as '10m ago'");
   command.text("--until", plain_.until, "POSITION", "Stop at the end, FILE:OFFSET, a GTID set or a time");
-  command.list("--include", include_, "DB.TABLE", "Only these tables; * is any text; repeatable");
-  command.list("--exclude", exclude_, "DB.TABLE", "Not these tables");
+  add_filter_flags(command, include_, exclude_);
   command.text("--schema", plain_.schema_dump, "DUMP.sql",
                "mysqldump's output with the tables as they were at the start");
   command.toggle("--with-sql", plain_.with_sql, "Add the original statement to row events, if it is logged");

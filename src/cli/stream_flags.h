@@ -8,6 +8,9 @@
 
 namespace rowtap::cli {
 
+// --include and --exclude.
+void add_filter_flags(Flags& command, std::vector<std::string>& include, std::vector<std::string>& exclude);
+
 // The flags that tail and decode share.
 class StreamFlags {
  public:

@@ -1,12 +1,13 @@
 #include "cli/tail_command.h"
 
-#include <atomic>
-#include <csignal>
 #include <memory>
 
+#include "cli/copy_flags.h"
 #include "cli/print_stream.h"
+#include "cli/progress_bar.h"
 #include "cli/report.h"
 #include "cli/source_flags.h"
+#include "cli/stop_on_signal.h"
 #include "cli/stream_flags.h"
 #include "rowtap/error.h"
 
@@ -18,49 +19,41 @@ struct TailFlags {
   StreamFlags stream;
   std::uint32_t server_id = 0;
   std::string retry_for;
-};
-
-// Ctrl-C and SIGTERM end the stream behind a whole transaction. A second one ends the program at once.
-class StopOnSignal {
- public:
-  explicit StopOnSignal(ChangeStream& stream) noexcept {
-    stream_to_stop = &stream;
-    handle_with([](int /*signal*/) {
-      if (ChangeStream* running = stream_to_stop.exchange(nullptr)) running->stop();
-    });
-  }
-  StopOnSignal(const StopOnSignal&) = delete;
-  StopOnSignal& operator=(const StopOnSignal&) = delete;
-  ~StopOnSignal() { stream_to_stop = nullptr; }
-
-  [[nodiscard]] static bool has_fired() noexcept { return stream_to_stop == nullptr; }
-
- private:
-  static void handle_with(void (*handler)(int)) noexcept {
-    struct sigaction action {};
-    action.sa_handler = handler;
-    action.sa_flags = static_cast<int>(SA_RESETHAND);
-    for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
-  }
-
-  static inline std::atomic<ChangeStream*> stream_to_stop = nullptr;
+  bool snapshot = false;
+  CopyFlags copy;
 };
 
 int tail(const TailFlags& flags) {
   StreamOptions options = flags.stream.options();
   options.server_id = flags.server_id;
   if (!flags.retry_for.empty()) options.retry_for = duration_from_text(flags.retry_for);
+  if (flags.snapshot) {
+    options.snapshot = flags.copy.options();
+    options.on_warning = above_progress_bar(options.on_warning);
+    options.on_notice = above_progress_bar(options.on_notice);
+  } else if (flags.copy.given()) {
+    throw Error(ErrorKind::kUsage, "--where, --rows-per-second and --chunk-rows need --snapshot");
+  }
   ChangeStream stream = ChangeStream::from_server(flags.source.address(), options);
   const StopOnSignal stop(stream);
   const auto report_position = [&stream] {
     if (!stream.position().empty()) report("stopped; go on with --from '" + stream.position() + "'");
   };
+  bool has_reader = true;
   try {
-    if (print_stream(stream) && StopOnSignal::has_fired()) report_position();
+    has_reader = print_stream(stream);
   } catch (const Error& error) {
+    erase_progress_bar();
     if (error.kind() == ErrorKind::kConnection) report_position();
     throw;
   }
+  erase_progress_bar();
+  if (!has_reader) return 0;
+  if (stream.is_copying()) {
+    report("stopped before the snapshot was complete; run the command again, as --from would leave rows out");
+    return 1;
+  }
+  if (StopOnSignal<ChangeStream>::has_fired()) report_position();
   return 0;
 }
 
@@ -71,10 +64,13 @@ void add_tail_command(Program& program) {
   Flags command =
       program.add_command("tail", "Print a server's changes as they commit",
                           {"rowtap tail --source mysql://cdc@db1:3306 --ask-password",
-                           "rowtap tail --source mysql://cdc@db1,db2 --include 'shop.*' --from '10m ago' --until end"},
+                           "rowtap tail --source mysql://cdc@db1,db2 --include 'shop.*' --from '10m ago' --until end",
+                           "rowtap tail --source mysql://cdc@db1 --include shop.users --snapshot"},
                           [flags] { return tail(*flags); });
   flags->source.add_to(command, true);
   flags->stream.add_to(command, false);
+  command.toggle("--snapshot", flags->snapshot, "Also print the rows that the tables already hold");
+  flags->copy.add_to(command);
   command.text("--retry-for", flags->retry_for, "DURATION", "Give up reconnecting after this long (default: never)");
   command.number("--server-id", flags->server_id, "The id to use as a replica (default: a random one)");
 }

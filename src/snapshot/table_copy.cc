@@ -98,11 +98,9 @@ void TableCopy::discard() {
 }
 
 std::optional<SnapshotStep> TableCopy::poll(const Place& delivered) {
-  const bool is_filling = whole_ && !whole_->is_filled();
-  if (is_released_ || ((mark_ || is_filling) && link_->identity() != delivered.server)) discard();
+  if (is_released_ || ((mark_ || whole_) && link_->identity() != delivered.server)) discard();
   if (whole_ && !whole_->is_filled()) {
     whole_->fill();
-    if (whole_->is_filled()) mark_ = take_mark(*link_);
     return SnapshotStep();
   }
   if (has_started_ && progress_->is_scanned && progress_->owed_keys.empty()) {
@@ -110,8 +108,11 @@ std::optional<SnapshotStep> TableCopy::poll(const Place& delivered) {
   }
   if (!mark_) {
     if (const auto pause = throttle_->time_to_next_read(); pause.count() > 0) return SnapshotStep{.wait = pause};
-    if (whole_) return release_piece();
-    if (const std::optional<SnapshotStep> step = read(delivered)) return step;
+    if (whole_) {
+      mark_ = take_mark(*link_);  // So that the stream keeps up.
+    } else if (const std::optional<SnapshotStep> step = read(delivered)) {
+      return step;
+    }
   }
   if (!mark_->is_passed_by(delivered)) return kAwaitingStream;
   mark_.reset();

@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <utility>
 
+#include "base/fail.h"
 #include "base/time_text.h"
 #include "capture/transaction_decoder.h"
 #include "rowtap/stream.h"
+#include "snapshot/merger.h"
 #include "source/capture.h"
 
 namespace rowtap {
@@ -15,12 +18,23 @@ class ChangeStream::Impl {
   void set_origin(std::unique_ptr<Origin> origin) noexcept { capture_.set_origin(std::move(origin)); }
   [[nodiscard]] bool ended() const noexcept { return ended_ && !decoder_.has_more(); }
 
+  [[nodiscard]] bool is_copying() const noexcept { return merger_ && !merger_->done(); }
+
+  void add_snapshot(ServerAddress server, bool ends_stream) {
+    const StreamOptions& options = context().options;
+    merger_.emplace(SnapshotMerger::Options{std::move(server), options.filter, *options.snapshot, options.retry_for,
+                                            options.on_warning, options.on_notice},
+                    context().stop);
+    merger_->request({.where = options.snapshot->where});
+    ends_with_copy_ = ends_stream;
+  }
+
   std::span<const Change> read(std::chrono::milliseconds wait) {
     if (ended()) return {};
     try {
-      if (decoder_.has_more()) return decoder_.next_batch();
+      if (decoder_.has_more()) return observed(decoder_.next_batch());
       if (!capture_.is_open()) capture_.open();
-      return read_transaction(wait);
+      return is_copying() ? read_while_copying(wait) : read_transaction(wait);
     } catch (const Stopped&) {
       ended_ = true;
       return {};
@@ -32,7 +46,7 @@ class ChangeStream::Impl {
   }
 
   [[nodiscard]] std::string position() const {
-    if (!capture_.is_open()) return {};
+    if (!capture_.is_open() || is_copying()) return {};
     if (const Window& window = capture_.origin().window(); !window.has_opened()) {
       // The time may have been given as `10m ago`.
       const auto* time = std::get_if<AtTime>(&window.from());
@@ -54,6 +68,29 @@ class ChangeStream::Impl {
   // How much of the log one read passes over before it lets the caller flush what it holds.
   static constexpr std::size_t kMostBytesPerRead = std::size_t{4} << 20;
 
+  std::span<const Change> observed(std::span<const Change> changes) {
+    if (merger_) merger_->observe(changes);
+    return changes;
+  }
+
+  std::span<const Change> read_while_copying(std::chrono::milliseconds wait) {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = Clock::now();
+    std::chrono::milliseconds left = wait;
+    do {
+      context().stop.throw_if_raised();
+      const SnapshotStep step = merger_->poll(capture_.place());
+      if (step.kind == SnapshotStep::Kind::kRows) return step.rows;
+      if (merger_->done()) {
+        ended_ = ends_with_copy_;
+        break;
+      }
+      if (const auto changes = read_transaction(std::min(step.wait, left)); !changes.empty()) return observed(changes);
+      left = wait - std::chrono::floor<std::chrono::milliseconds>(Clock::now() - start);
+    } while (left.count() > 0 && !ended_);
+    return {};
+  }
+
   std::span<const Change> read_transaction(std::chrono::milliseconds wait) {
     capture_.origin().tend();
     for (std::size_t bytes = 0; bytes < kMostBytesPerRead; bytes += capture_.cursor().event().body.size() + 64) {
@@ -66,26 +103,36 @@ class ChangeStream::Impl {
       std::span<const Change> changes;
       if (capture_.has_changes()) changes = decoder_.start(capture_.raw(), capture_.transaction());
       capture_.settle();
-      if (!changes.empty()) return changes;
+      // A chunk may be waiting for this very transaction.
+      if (!changes.empty() || is_copying()) return changes;
     }
     return {};
   }
 
   Capture capture_;
   TransactionDecoder decoder_;
+  std::optional<SnapshotMerger> merger_;
+  bool ends_with_copy_ = false;
   bool ended_ = false;
 };
 
 std::chrono::milliseconds duration_from_text(const std::string& text) { return parse_duration(text); }
 
 ChangeStream ChangeStream::from_server(ServerAddress server, StreamOptions options) {
+  const bool ends_with_copy = options.snapshot && options.until == "end";
+  if (ends_with_copy) options.until.clear();
+  if (options.snapshot && (!options.until.empty() || !(options.from.empty() || options.from == "now"))) {
+    fail(ErrorKind::kUsage, "--snapshot copies the tables as they are now, so it takes no --from, and no --until but end");
+  }
   auto impl = std::make_unique<Impl>(std::move(options));
+  if (impl->context().options.snapshot) impl->add_snapshot(server, ends_with_copy);
   impl->set_origin(make_server_origin(std::move(server), impl->context()));
   return ChangeStream(std::move(impl));
 }
 
 ChangeStream ChangeStream::from_files(const std::vector<std::string>& paths, StreamOptions options,
                                       std::optional<ServerAddress> server) {
+  if (options.snapshot) fail(ErrorKind::kUsage, "a snapshot is merged with a server's stream, not with files");
   auto impl = std::make_unique<Impl>(std::move(options));
   impl->set_origin(make_file_origin(paths, std::move(server), impl->context()));
   return ChangeStream(std::move(impl));
@@ -103,5 +150,7 @@ bool ChangeStream::ended() const noexcept { return impl_->ended(); }
 void ChangeStream::stop() noexcept { impl_->context().stop.raise(); }
 
 std::string ChangeStream::position() const { return impl_->position(); }
+
+bool ChangeStream::is_copying() const noexcept { return impl_->is_copying(); }
 
 }  // namespace rowtap

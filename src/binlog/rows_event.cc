@@ -41,7 +41,7 @@ RowsEvent parse_rows(const Event& event, const Format& format, Buffer& scratch) 
   if (version_two) reader.skip(reader.u16() - std::uint64_t{2});
   rows.column_count = reader.length_encoded();
   if (rows.column_count > kMaxColumns) fail(ErrorKind::kCorrupt, "rows claim {} columns", rows.column_count);
-  rows.columns = reader.take(bitmap_bytes(rows.column_count) * (is_update(rows.kind) ? 2 : 1));
+  rows.columns = reader.take(column_bitmap_bytes(rows.kind, rows.column_count));
   rows.rows = compressed ? unpack_mariadb_tail(reader.rest(), scratch) : reader.rest();
   return rows;
 }

@@ -38,6 +38,11 @@ constexpr bool is_update(RowsKind kind) noexcept {
 
 constexpr std::size_t bitmap_bytes(std::size_t bits) noexcept { return (bits + 7) / 8; }
 
+// Of RowsEvent::columns.
+constexpr std::size_t column_bitmap_bytes(RowsKind kind, std::size_t column_count) noexcept {
+  return bitmap_bytes(column_count) * (is_update(kind) ? 2 : 1);
+}
+
 // The caller has checked the size.
 inline bool bit_at(Bytes bitmap, std::size_t index) noexcept {
   return (std::to_integer<unsigned>(bitmap[index / 8]) >> (index % 8) & 1U) != 0;

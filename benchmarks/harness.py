@@ -7,9 +7,12 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "blackbox"))
 
+from redis_servers import Redis
 from servers import FLAVORS, Server, program
 
-__all__ = ["FLAVORS", "Command", "Server", "count_rows", "program", "readers"]
+from service import Service
+
+__all__ = ["FLAVORS", "Command", "Redis", "Server", "Service", "count_rows", "program", "readers"]
 
 Command = Sequence[str | Path]
 

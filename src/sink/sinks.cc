@@ -7,9 +7,7 @@ namespace rowtap {
 std::shared_ptr<const SinkSettings> read_sink(Section& pipe) {
   const std::string url = pipe.required_text("sink");
   const std::string scheme = option_spelling(url.substr(0, url.find(':')));
-  // Each sink's author enables its line.
   if (scheme.starts_with("redis")) return read_redis_sink(url, pipe);
-
   if (scheme == "file") return read_file_sink(url, pipe);
   if (scheme == "stdout") return read_stdout_sink(pipe);
   if (scheme == "http" || scheme == "https") return read_http_sink(url, pipe);

@@ -37,6 +37,9 @@ def test_demo(rowtap, flavor):
     events = [json.loads(line) for line in output.splitlines() if line.startswith("{")]
     assert [event["op"] for event in events] == ["ddl", "insert", "insert", "update", "insert", "ddl", "delete"]
     assert events[-1]["before"] == {"id": 1, "quantity": 1, "product": "Crème brûlée", "total": "7.50", "status": "new"}
+    hashes = [text.split("\n\n")[0].splitlines() for text in output.split("HGETALL order:2\n")[1:]]
+    row = ["id 2", "quantity 3", "product 龙井茶 🍵", "total 59.70"]
+    assert hashes == [[*row, "status paid"], row]
 
 
 def test_demo_cleans_up_on_ctrl_c(flavor, tmp_path):

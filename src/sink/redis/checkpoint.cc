@@ -1,5 +1,6 @@
 #include "sink/redis/checkpoint.h"
 
+#include <algorithm>
 #include <random>
 
 #include "base/fail.h"
@@ -22,6 +23,7 @@ return redis.call('HGETALL', key))";
 // KEYS: the checkpoint, then the keys with a type. ARGV: the writer; the batch; a letter for each type; how many words
 // are only for the check of permissions; then commands, each behind its number of words.
 // One EXISTS costs a third of a TYPE for each key, and most inserts find nothing. Redis 6 can't check permissions.
+// A list and a stream that the batch would create at one key must be found before the first is appended to.
 constexpr std::string_view kGuardedCall = R"(local call, K, A = redis.call, KEYS, ARGV
 local held = call('TYPE', K[1]).ok == 'hash' and call('HMGET', K[1], 'writer', 'batch') or {}
 if held[1] ~= A[1] or held[2] ~= A[2] then return {not held[1] and 'gone' or held[1] ~= A[1] and 'taken' or 'moved'} end
@@ -34,6 +36,16 @@ for first = 2, #K, 100 do
       if found ~= 'none' and found ~= types[A[3]:byte(i - 1)] then
         return {'type', i - 2, K[i], types[A[3]:byte(i - 1)], found}
       end
+    end
+  end
+end
+if A[3]:find('l') and A[3]:find('x') then
+  local logs = {}
+  for i = 2, #K do
+    local wanted = types[A[3]:byte(i - 1)]
+    if wanted == 'list' or wanted == 'stream' then
+      if logs[K[i]] then return {'type', i - 2, K[i], wanted, logs[K[i]]} end
+      logs[K[i]] = wanted
     end
   end
 end
@@ -50,6 +62,12 @@ end
 return {'done'})";
 
 }  // namespace
+
+// A tag in the configured key would prevail, so the copies go without it.
+std::string copy_stem(std::string key) {
+  std::ranges::replace(key, '{', '(');
+  return key + ":{";
+}
 
 std::string copy_field(std::string_view key) { return fmt::format("{}{}", kCopyPrefix, key); }
 

@@ -11,6 +11,12 @@
 // A pipe's checkpoint in Redis: a hash whose fields docs/redis.md lists.
 namespace rowtap::redis {
 
+// Followed by a pipe's name, this is the default key.
+inline constexpr std::string_view kCheckpointPrefix = "rowtap:checkpoint:";
+// Followed by a KeyFamily's JSON, these are notes: it has been written; it is being deleted.
+inline constexpr std::string_view kWrittenPrefix = "keys:";
+inline constexpr std::string_view kDuePrefix = "sweep:";
+
 // More fields of that hash, whose names say it all.
 using Notes = std::set<std::string>;
 
@@ -23,6 +29,8 @@ struct Checkpoint {
   Notes notes;
 };
 
+// What the keys of a checkpoint's copies start with; a hash tag and its closing brace follow.
+std::string copy_stem(std::string key);
 // The field that records a copy.
 std::string copy_field(std::string_view key);
 

@@ -74,9 +74,9 @@ class ClusterStore final : public Store {
     });
   }
 
-  void erase_note(const std::string& note) override {
-    run_on_copies([&](GuardedCall& call, std::string_view key) { call.add({"HDEL", key, note}); });
-    state_.notes.erase(note);
+  void erase_notes(const Notes& notes) override {
+    run_on_copies(call_that_erases(notes));
+    for (const std::string& note : notes) state_.notes.erase(note);
   }
 
   [[nodiscard]] bool moves_keys() const noexcept override { return true; }
@@ -108,6 +108,24 @@ class ClusterStore final : public Store {
     };
   }
 
+  static Compose call_that_erases(const Notes& notes) {
+    return [&notes](GuardedCall& call, std::string_view key) {
+      for (const std::string& note : notes) call.add({"HDEL", key, note});
+    };
+  }
+
+  // Takes over a copy that the checkpoint does not list. If that was lost, the copy's notes are all that is left.
+  // Otherwise they are stale, and one of a sweep would delete rows written since.
+  void adopt(const std::string& key) {
+    Checkpoint found = claim(key);
+    if (state_.position) {
+      run_on({&key, 1}, found.batch, call_that_erases(found.notes));
+    } else {
+      state_.notes.merge(found.notes);
+    }
+    level(key, found.batch);
+  }
+
   // Makes a copy that was just claimed equal to the state.
   void level(const std::string& key, std::uint64_t its_batch) {
     run_on({&key, 1}, its_batch, call_that_stores(state_.batch, state_.notes));
@@ -117,14 +135,13 @@ class ClusterStore final : public Store {
     for (const std::size_t master : std::vector(router_.owners())) {
       const auto lies_there = [&](const std::string& key) { return router_.owner_of(slot_of(key)) == master; };
       if (std::ranges::any_of(keys_, lies_there)) continue;
-      // The tags up to here reach every slot. One in the configured key would prevail, so the copies go without it.
+      // The tags up to here reach every slot.
       constexpr unsigned kTags = 110'000;
-      std::string stem = keys_.front();
-      std::ranges::replace(stem, '{', '(');
+      const std::string stem = copy_stem(keys_.front());
       for (unsigned tag = 0; tag < kTags; ++tag) {
-        std::string key = fmt::format("{}:{{{}}}", stem, tag);
+        std::string key = fmt::format("{}{}}}", stem, tag);
         if (!lies_there(key)) continue;
-        level(key, claim(key).batch);
+        adopt(key);
         run_on({keys_.data(), 1}, state_.batch, [&](GuardedCall& call, std::string_view main) {
           call.add({"HSET", main, copy_field(key), ""});
         });

@@ -45,7 +45,9 @@ std::optional<KeyFamily> KeyFamily::from_json(std::string_view text) {
   return family;
 }
 
-void ForeseenFamilies::add(KeyFamily family) {
+void ForeseenFamilies::add(const Rule& rule, const Table& table, KeyPattern pattern) {
+  if (rule.type == Rule::Type::kPublish) return;
+  KeyFamily family = KeyFamily::of(rule, table, std::move(pattern));
   const std::string json = family.to_json();
   const std::scoped_lock lock(mutex_);
   families_.emplace(json, std::move(family));

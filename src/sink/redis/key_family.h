@@ -23,6 +23,7 @@ struct KeyFamily {
     return type == rule.type_name() && key_template == rule.key.text;
   }
   [[nodiscard]] bool is_invalidated() const noexcept { return type == "invalidate"; }
+  [[nodiscard]] bool is_log() const noexcept { return type == "list" || type == "stream"; }
 
   std::string database;
   std::string table;
@@ -31,11 +32,11 @@ struct KeyFamily {
   KeyPattern pattern;
 };
 
-// The families of the server's tables at the start, for rules that invalidate: their keys exist before any change has
-// shown the types of the columns. For any thread.
+// The families of the server's tables, whether or not the checkpoint knows them: invalidated keys exist before any
+// change, the checkpoint may be lost, and it records no lists or streams. For any thread.
 class ForeseenFamilies {
  public:
-  void add(KeyFamily family);
+  void add(const Rule& rule, const Table& table, KeyPattern pattern);
   [[nodiscard]] std::vector<KeyFamily> all() const;
 
  private:

@@ -56,4 +56,11 @@ std::size_t KeyPattern::fixed_bytes() const noexcept {
   return bytes;
 }
 
+bool KeyPattern::is_nameless() const noexcept {
+  const auto has_name = [](std::string_view text) {
+    return text.find_first_not_of(" :;,.-_/|#@{}") != std::string_view::npos;
+  };
+  return !pieces.empty() && !has_name(tail) && std::ranges::none_of(pieces, has_name, &Piece::lead);
+}
+
 }  // namespace rowtap::redis

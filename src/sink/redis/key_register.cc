@@ -12,11 +12,6 @@ namespace {
 using Effect = Rule::Effect;
 using Loss = Rule::Loss;
 
-constexpr std::string_view kWritten = "keys:";
-constexpr std::string_view kDue = "sweep:";
-// Other pipes' checkpoints lie there.
-constexpr std::string_view kReservedPrefix = "rowtap:checkpoint:";
-
 std::string note_for(std::string_view prefix, std::string_view json) { return fmt::format("{}{}", prefix, json); }
 
 std::string name_of(std::string_view database, std::string_view table) {
@@ -39,41 +34,41 @@ bool is_cutover(const Change& change) {
   return name.starts_with(stem) && !change.last;
 }
 
-bool have_same_texts(const KeyPattern& one, const KeyPattern& other) { return one.glob() == other.glob(); }
-
 }  // namespace
 
-KeyRegister::KeyRegister(const Rules& rules, const ForeseenFamilies& foreseen, const SinkContext& context,
+KeyRegister::KeyRegister(const Rules& rules, ForeseenFamilies& foreseen, const SinkContext& context,
                          std::string checkpoint_key)
     : rules_(&rules), foreseen_(&foreseen), context_(&context), checkpoint_key_(std::move(checkpoint_key)) {}
 
 void KeyRegister::load(const Notes& notes) {
   for (const std::string& note : notes) {
-    if (!note.starts_with(kWritten) && !note.starts_with(kDue)) continue;
+    if (!note.starts_with(kWrittenPrefix) && !note.starts_with(kDuePrefix)) continue;
     std::string json = note.substr(note.find(':') + 1);
     std::optional<KeyFamily> family = KeyFamily::from_json(json);
     if (!family) {
       fail(ErrorKind::kSink, "the checkpoint {} in Redis is damaged; delete its field {}", printable(checkpoint_key_),
            printable(note));
     }
-    (note.starts_with(kDue) ? due_ : written_).emplace(std::move(json), std::move(*family));
+    (note.starts_with(kDuePrefix) ? due_ : written_).emplace(std::move(json), std::move(*family));
   }
 }
 
 void KeyRegister::enter(const TableRule& rule, const Table& table) {
-  if (!rule.rule().is_log()) enter(KeyFamily::of(rule.rule(), table, rule.pattern()));
+  if (rule.rule().is_log()) return foreseen_->add(rule.rule(), table, rule.pattern());
+  enter(KeyFamily::of(rule.rule(), table, rule.pattern()));
 }
 
 void KeyRegister::enter(KeyFamily family) {
   const std::string json = family.to_json();
-  if (written_.emplace(json, std::move(family)).second) new_notes_.insert(note_for(kWritten, json));
+  if (written_.emplace(json, std::move(family)).second) new_notes_.insert(note_for(kWrittenPrefix, json));
 }
 
-void KeyRegister::take_statement(const Change& change) {
+void KeyRegister::take_statement(const Change& change, Store& store) {
   const std::optional<Loss> loss = loss_of(change);
   warn_of_unlogged_rows(change);
   if (!loss) return;
 
+  foreign_.reset();
   Families doomed;
   Families renamed;
   for (auto& [json, family] : families_hit_by(change)) {
@@ -92,7 +87,10 @@ void KeyRegister::take_statement(const Change& change) {
         renamed.emplace(json, std::move(family));
         continue;
       }
-      require_sole_owner(family, *rule, *loss, change);
+      require_sole_table(family, *rule, *loss, change);
+      if (const std::string doubt = doubt_about(family, *rule, *loss, store); !doubt.empty()) {
+        throw Refusal{fmt::format("{} loses its rows, but {}", name_of(family.database, family.table), doubt)};
+      }
     }
     doomed.emplace(json, std::move(family));
   }
@@ -102,13 +100,57 @@ void KeyRegister::take_statement(const Change& change) {
                     "or with a snapshot",
                     name_of(change.database, change.table_name), name_of(change.new_database, change.new_table_name)));
   }
-  for (const auto& [json, family] : doomed) new_notes_.insert(note_for(kDue, json));
-  due_.merge(doomed);
+  doom(std::move(doomed));
   for (const auto& [json, family] : renamed) {
     enter({std::string(change.new_database), std::string(change.new_table_name), family.type, family.key_template,
            family.pattern});
   }
   renamed_.merge(renamed);
+}
+
+void KeyRegister::clear(Store& store) {
+  foreign_.reset();
+  Families known = written_;
+  for (const KeyFamily& family : foreseen_->all()) {
+    if (!family.is_log()) known.emplace(family.to_json(), family);
+  }
+  Families doomed;
+  std::set<std::string> warnings;
+  if (written_.empty()) {
+    warnings.insert(
+        fmt::format("the checkpoint {} records no keys, so those of tables that no longer exist can't be "
+                    "told from other keys; if Redis holds any, they stay",
+                    printable(checkpoint_key_)));
+  }
+  for (auto& [json, family] : known) {
+    const Rule* const rule = rule_of(family);
+    if (rule == nullptr) {
+      warnings.insert(fmt::format("the keys {} stay, as the rule that wrote them is no longer configured",
+                                  printable(family.key_template)));
+      continue;
+    }
+    const Effect effect = rule->effect_of(Loss::kClear);
+    if (effect == Effect::kKeep) {
+      warnings.insert(fmt::format("{} has on_clear = \"keep\", so the keys of deleted rows stay", rule->name));
+      continue;
+    }
+    std::string obstacle;
+    if (effect == Effect::kStop)
+      obstacle = fmt::format(R"({} has on_clear = "stop"; set it to "delete" or "keep")", rule->name);
+    if (effect == Effect::kDeleteIfOwn) obstacle = doubt_about(family, *rule, Loss::kClear, store);
+    if (!obstacle.empty()) {
+      fail(ErrorKind::kSink, "the keys of {} must go before it is copied anew, but {}",
+           name_of(family.database, family.table), obstacle);
+    }
+    doomed.emplace(json, std::move(family));
+  }
+  for (const std::string& warning : warnings) context_->on_warning(warning);
+  doom(std::move(doomed));
+}
+
+void KeyRegister::doom(Families families) {
+  for (const auto& [json, family] : families) new_notes_.insert(note_for(kDuePrefix, json));
+  due_.merge(families);
 }
 
 bool KeyRegister::is_hit(const KeyFamily& family, const Change& change) const {
@@ -133,7 +175,7 @@ KeyRegister::Families KeyRegister::families_hit_by(const Change& change) const {
   }
   // The application may have cached rows that have never changed.
   for (const KeyFamily& family : foreseen_->all()) {
-    if (is_hit(family, change)) hit.emplace(family.to_json(), family);
+    if (family.is_invalidated() && is_hit(family, change)) hit.emplace(family.to_json(), family);
   }
   for (const Rule* rule : rules_->for_table(change.database, change.table_name, context_->ignores_case)) {
     const auto is_its_own = [rule](const auto& entry) { return entry.second.comes_from(*rule); };
@@ -158,10 +200,10 @@ bool KeyRegister::survives_rename(const Rule& rule, const Change& change) const 
 }
 
 // Rows that were there before the pipe started are not in Redis, so only tables that it has written count.
-void KeyRegister::require_sole_owner(const KeyFamily& family, const Rule& rule, Loss loss, const Change& change) const {
+void KeyRegister::require_sole_table(const KeyFamily& family, const Rule& rule, Loss loss, const Change& change) const {
   if (family.is_invalidated()) return;
   for (const auto& [json, other] : written_) {
-    if (is_hit(other, change) || other.type != family.type || !have_same_texts(other.pattern, family.pattern) ||
+    if (is_hit(other, change) || other.type != family.type || !other.pattern.has_texts_of(family.pattern) ||
         rule_of(other) == nullptr) {
       continue;
     }
@@ -170,6 +212,32 @@ void KeyRegister::require_sole_owner(const KeyFamily& family, const Rule& rule, 
         "\"delete\" to delete both",
         name_of(family.database, family.table), rule.name, name_of(other.database, other.table), setting_for(loss))};
   }
+}
+
+std::string KeyRegister::doubt_about(const KeyFamily& family, const Rule& rule, Loss loss, Store& store) {
+  if (family.pattern.is_nameless()) {
+    return fmt::format(
+        "the key of {} has no fixed word, so its keys can't be told from anybody else's; set {} to \"keep\", or to "
+        "\"delete\" to delete all that match",
+        rule.name, setting_for(loss));
+  }
+  if (family.is_invalidated()) return {};
+  for (const auto& [checkpoint_key, other] : foreign_families(store)) {
+    if (other.type != family.type || other.pattern.start() != family.pattern.start() ||
+        !other.pattern.has_texts_of(family.pattern)) {
+      continue;
+    }
+    return fmt::format(
+        "its keys under {} can't be told from those of the pipe with the checkpoint {}; delete that checkpoint if its "
+        "pipe is gone, or set {} to \"keep\", or to \"delete\" to delete both",
+        rule.name, printable(checkpoint_key), setting_for(loss));
+  }
+  return {};
+}
+
+const std::vector<ForeignFamily>& KeyRegister::foreign_families(Store& store) {
+  if (!foreign_) foreign_ = KeySweep(store, checkpoint_key_, *context_).foreign_families();
+  return *foreign_;
 }
 
 void KeyRegister::warn_of_unlogged_rows(const Change& change) const {
@@ -183,59 +251,26 @@ void KeyRegister::warn_of_unlogged_rows(const Change& change) const {
 }
 
 void KeyRegister::sweep(Store& store) {
-  // The application may be filling invalidated keys again all the while.
-  const int most_passes = store.moves_keys() ? 3 : 1;
-  for (const auto& [json, family] : due_) {
-    if (family.pattern.pieces.empty()) {
-      store.unlink({family.pattern.tail});
-      continue;
+  if (!has_sweep_due()) return;
+  if (!due_.empty()) {
+    std::vector<KeyFamily> doomed;
+    std::vector<KeyFamily> rivals = foreseen_->all();
+    std::erase_if(rivals, [](const KeyFamily& family) { return !family.is_log(); });
+    for (const auto& [json, family] : due_) doomed.push_back(family);
+    for (const auto& [json, family] : written_) {
+      if (!due_.contains(json)) rivals.push_back(family);
     }
-    bool found = true;
-    for (int pass = 0; found && pass < most_passes; ++pass) {
-      found = false;
-      for (Connection* master : store.masters()) found |= sweep_master(store, *master, family);
-    }
+    for (const ForeignFamily& foreign : foreign_families(store)) rivals.push_back(foreign.family);
+    KeySweep(store, checkpoint_key_, *context_).remove(doomed, rivals);
   }
   due_.merge(renamed_);
   renamed_.clear();
+  Notes done;
   for (const auto& [json, family] : std::exchange(due_, {})) {
     written_.erase(json);
-    store.erase_note(note_for(kWritten, json));
-    store.erase_note(note_for(kDue, json));
+    done.insert({note_for(kWrittenPrefix, json), note_for(kDuePrefix, json)});
   }
-}
-
-bool KeyRegister::sweep_master(Store& store, Connection& master, const KeyFamily& family) const {
-  std::vector<const KeyPattern*> rivals;
-  for (const auto& [json, other] : written_) {
-    const bool has_better_claim =
-        other.pattern.fixed_bytes() >= family.pattern.fixed_bytes() && !have_same_texts(other.pattern, family.pattern);
-    if (has_better_claim && !due_.contains(json)) rivals.push_back(&other.pattern);
-  }
-  const auto is_own = [&](std::string_view key) {
-    return family.pattern.matches(key) && !key.starts_with(kReservedPrefix) && key != checkpoint_key_ &&
-           !key.starts_with(checkpoint_key_ + ":{") &&
-           std::ranges::none_of(rivals, [key](const KeyPattern* rival) { return rival->matches(key); });
-  };
-
-  const std::string glob = family.pattern.glob();
-  std::vector<std::string_view> scan{"SCAN", "", "MATCH", glob, "COUNT", "2000"};
-  if (!family.is_invalidated()) scan.insert(scan.end(), {"TYPE", family.type});
-  bool found = false;
-  std::string cursor = "0";
-  do {
-    context_->abort->throw_if_raised();
-    scan[1] = cursor;
-    const Reply page = master.call(scan);
-    cursor = page[0].text;
-    std::vector<std::string> keys;
-    for (const Reply& key : page[1].items) {
-      if (is_own(key.text)) keys.push_back(key.text);
-    }
-    if (!keys.empty()) store.unlink(keys);
-    found |= !keys.empty();
-  } while (cursor != "0");
-  return found;
+  store.erase_notes(done);
 }
 
 }  // namespace rowtap::redis

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "sink/redis/key_family.h"
-#include "sink/redis/store.h"
+#include "sink/redis/key_sweep.h"
 #include "sink/redis/table_rule.h"
 
 namespace rowtap::redis {
@@ -17,14 +17,19 @@ namespace rowtap::redis {
 class KeyRegister {
  public:
   // What it refers to must outlive it.
-  KeyRegister(const Rules& rules, const ForeseenFamilies& foreseen, const SinkContext& context,
-              std::string checkpoint_key);
+  KeyRegister(const Rules& rules, ForeseenFamilies& foreseen, const SinkContext& context, std::string checkpoint_key);
 
   // Takes the checkpoint's notes. Throws ErrorKind::kSink for a damaged one.
   void load(const Notes& notes);
   void enter(const TableRule& rule, const Table& table);
-  // Takes a change without rows. Throws a Refusal, before it has changed anything, where a rule says to stop.
-  void take_statement(const Change& change);
+  // These two look for other pipes' keys, so no batch may be on its way.
+
+  // Takes a change without rows. Throws a Refusal, before it has changed anything, where a rule says to stop or keys
+  // can't be told from others.
+  void take_statement(const Change& change, Store& store);
+  // Dooms the keys of all tables. Throws ErrorKind::kSink in those cases.
+  void clear(Store& store);
+
   // What the next batch must add to the checkpoint.
   Notes take_notes() { return std::exchange(new_notes_, {}); }
 
@@ -40,13 +45,15 @@ class KeyRegister {
   [[nodiscard]] const Rule* rule_of(const KeyFamily& family) const;
   [[nodiscard]] Families families_hit_by(const Change& change) const;
   [[nodiscard]] bool survives_rename(const Rule& rule, const Change& change) const;
-  void require_sole_owner(const KeyFamily& family, const Rule& rule, Rule::Loss loss, const Change& change) const;
+  void require_sole_table(const KeyFamily& family, const Rule& rule, Rule::Loss loss, const Change& change) const;
+  // Why keys of others may be among the family's, and what to do; empty if nothing suggests it.
+  [[nodiscard]] std::string doubt_about(const KeyFamily& family, const Rule& rule, Rule::Loss loss, Store& store);
+  const std::vector<ForeignFamily>& foreign_families(Store& store);
+  void doom(Families families);
   void warn_of_unlogged_rows(const Change& change) const;
-  // Returns whether it found any.
-  bool sweep_master(Store& store, Connection& master, const KeyFamily& family) const;
 
   const Rules* rules_;
-  const ForeseenFamilies* foreseen_;
+  ForeseenFamilies* foreseen_;
   const SinkContext* context_;
   std::string checkpoint_key_;
   Families written_;
@@ -54,6 +61,8 @@ class KeyRegister {
   // Those that live on under a new name.
   Families renamed_;
   Notes new_notes_;
+  // Read once for a statement and its sweep.
+  std::optional<std::vector<ForeignFamily>> foreign_;
 };
 
 }  // namespace rowtap::redis

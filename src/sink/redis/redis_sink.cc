@@ -31,7 +31,7 @@ class RedisSink final : public Sink {
   RedisSink(std::shared_ptr<const Settings> settings, SinkContext context)
       : settings_(std::move(settings)),
         context_(std::move(context)),
-        checkpoint_key_(settings_->checkpoint_key.empty() ? "rowtap:checkpoint:" + context_.pipe
+        checkpoint_key_(settings_->checkpoint_key.empty() ? std::string(kCheckpointPrefix) + context_.pipe
                                                           : settings_->checkpoint_key),
         planner_(settings_->rules, context_.ignores_case),
         register_(settings_->rules, *settings_->foreseen, context_, checkpoint_key_) {}
@@ -50,7 +50,7 @@ class RedisSink final : public Sink {
 
   Room add(const Change& change) override {
     const WritePlanner::Plan plan = planner_.plan(change);
-    if (change.table == nullptr) register_.take_statement(change);
+    if (change.table == nullptr && settle()) register_.take_statement(change, *store_);
     for (const TableRule& rule : plan.new_rules) register_.enter(rule, *change.table);
     for (const Write& write : plan.writes) store_->add(write, change_count_);
     ++change_count_;
@@ -63,25 +63,20 @@ class RedisSink final : public Sink {
     return reaches(kEnough) ? Room::kLow : Room::kPlenty;
   }
 
-  // A failure may belong to the batch before, or follow its success, so it waits for the right confirm().
+  void clear() override {
+    if (settle()) register_.clear(*store_);
+  }
+
   void send(std::string_view checkpoint) override {
     change_count_ = write_count_ = 0;
-    if (failure_) return;
-    const std::uint64_t earlier = sent_++;
-    try {
+    defer_failure([&] {
       store_->send(checkpoint, register_.take_notes());
-      if (register_.has_sweep_due()) {
-        store_->finish();
-        register_.sweep(*store_);
-        planner_.forget_tables();
-      }
-      return;
-    } catch (const Error&) {
-      failure_ = std::current_exception();
-    } catch (const Refusal&) {
-      failure_ = std::current_exception();
-    }
-    good_batches_ = std::min(store_->finished(), earlier);
+      if (!register_.has_sweep_due()) return;
+      store_->finish();
+      register_.sweep(*store_);
+      planner_.forget_tables();
+    });
+    ++sent_;
   }
 
   void confirm() override {
@@ -93,6 +88,26 @@ class RedisSink final : public Sink {
   void tend() override { store_->verify(); }
 
  private:
+  // A failure may belong to the batch before, or follow its success, so it waits for the right confirm().
+  template <typename Work>
+  void defer_failure(const Work& work) {
+    if (failure_) return;
+    try {
+      return work();
+    } catch (const Error&) {
+      failure_ = std::current_exception();
+    } catch (const Refusal&) {
+      failure_ = std::current_exception();
+    }
+    good_batches_ = std::min(store_->finished(), sent_);
+  }
+
+  // Frees the connection of the batch on its way. False if the open batch will never be sent.
+  bool settle() {
+    defer_failure([this] { store_->finish(); });
+    return !failure_;
+  }
+
   // A user who may not ask is not warned.
   void warn_of_eviction(Connection& master) const {
     append_command(master.outgoing(), {"INFO", "memory"});
@@ -136,8 +151,7 @@ class RedisSettings final : public SinkSettings {
 
   void check(const Table& table, bool ignores_case) const override {
     for (const TableRule& rule : bind(table, ignores_case)) {
-      if (rule.rule().type == Rule::Type::kInvalidate)
-        settings_->foreseen->add(KeyFamily::of(rule.rule(), table, rule.pattern()));
+      settings_->foreseen->add(rule.rule(), table, rule.pattern());
     }
   }
 

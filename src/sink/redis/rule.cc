@@ -8,11 +8,11 @@ namespace rowtap::redis {
 namespace {
 
 using Type = Rule::Type;
-using Effects = std::array<Rule::Effect, 3>;
+using Effects = std::array<Rule::Effect, 4>;
 
 constexpr std::array<std::string_view, 8> kTypeNames{"string", "hash",   "set",     "zset",
                                                      "list",   "stream", "publish", "invalidate"};
-constexpr std::array<std::string_view, 3> kLossSettings{"on_truncate", "on_drop", "on_rename"};
+constexpr std::array<std::string_view, 4> kLossSettings{"on_truncate", "on_drop", "on_rename", "on_clear"};
 constexpr std::string_view kRowKey = "{db}:{table}:{pk}";
 constexpr std::string_view kTableKey = "{db}:{table}";
 

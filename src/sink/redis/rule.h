@@ -17,7 +17,7 @@ namespace rowtap::redis {
 struct Rule {
   enum class Type : std::uint8_t { kString, kHash, kSet, kZset, kList, kStream, kPublish, kInvalidate };
   // What takes a table's rows away, and what that does to their keys.
-  enum class Loss : std::uint8_t { kTruncate, kDrop, kRename };
+  enum class Loss : std::uint8_t { kTruncate, kDrop, kRename, kClear };
   enum class Effect : std::uint8_t { kDeleteIfOwn, kDelete, kKeep, kStop };
 
   // As `type` spells it, which for those that store something is Redis's name too.
@@ -49,7 +49,7 @@ struct Rule {
   std::string max_length;
   // The list index that goes with max_length.
   std::string oldest_kept;
-  std::array<Effect, 3> effects{};
+  std::array<Effect, 4> effects{};
   // Names the rule in messages.
   std::string name;
 };

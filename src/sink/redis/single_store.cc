@@ -83,9 +83,9 @@ class SingleStore final : public Store {
     run(call);
   }
 
-  void erase_note(const std::string& note) override {
+  void erase_notes(const Notes& notes) override {
     GuardedCall call;
-    call.add({"HDEL", key_, note});
+    for (const std::string& note : notes) call.add({"HDEL", key_, note});
     run(call);
   }
 

@@ -34,7 +34,7 @@ class Store {
   virtual void verify() = 0;
   virtual std::vector<Connection*> masters() = 0;
   virtual void unlink(const std::vector<std::string>& keys) = 0;
-  virtual void erase_note(const std::string& note) = 0;
+  virtual void erase_notes(const Notes& notes) = 0;
   // Whether keys can move between masters, so that one scan of each may miss some.
   [[nodiscard]] virtual bool moves_keys() const noexcept = 0;
 };

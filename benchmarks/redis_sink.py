@@ -1,0 +1,164 @@
+#!/usr/bin/python3
+"""How fast `rowtap run` brings changes from MySQL 8.4 into a Redis without persistence.
+
+catch-up  wall time of `redis-cli --pipe`, with one prepared command for each change of `bulk`, over wall time of rowtap
+          from its start on an empty data directory; for rows as strings and as hashes
+latency   from the commit time in the binlog to the time at which MONITOR sees the write, at 1,000 inserts a second
+"""
+
+import argparse
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import workload
+from harness import Redis, Server, Service
+
+LEAST_RATIO = 0.7
+MOST_P99_MS = 5.0
+TRANSACTIONS_A_SECOND = 1000
+LATENCY_SECONDS = 20
+LAST_KEY = "bulk:done:1"
+
+
+def row_events(rowtap: Path, server: Server, first: str, table: str) -> Iterator[dict[str, Any]]:
+    tail = [str(rowtap), "tail", "--source", server.url, "--from", f"{first}:4", "--until", "end", "--include", table]
+    with subprocess.Popen(tail, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        yield from (event for event in map(json.loads, process.stdout or []) if "pk" in event)
+    if process.returncode:
+        sys.exit(f"tail ended with status {process.returncode}")
+
+
+def command_for(event: dict[str, Any], kind: str) -> bytes:
+    row = event.get("after")
+    key = f"row:{(row or event['before'])['id']}"
+    if not row:
+        words = ["DEL", key]
+    elif kind == "string":
+        words = ["SET", key, json.dumps(row, separators=(",", ":"))]
+    else:
+        words = ["HSET", key, *(str(word) for field in row.items() for word in field)]
+    return (f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)).encode("ascii")
+
+
+@contextmanager
+def configured(rowtap: Path, server: Server, redis: Redis, first: str, kind: str) -> Iterator[Service]:
+    with tempfile.TemporaryDirectory() as home:
+        rule = f'[[pipe.cache.rule]]\ntable = "*.sbtest"\ntype = "{kind}"\nkey = "row:{{id}}"'
+        service = Service(rowtap, Path(home))
+        service.configure(
+            f"{server.url}?ssl-mode=disabled", f'[pipe.cache]\nsink = "{redis.url}"\n{rule}', f'from = "{first}:4"'
+        )
+        try:
+            yield service
+        finally:
+            service.kill()
+
+
+def digest(redis: Redis) -> str:
+    redis.client.delete(LAST_KEY, "rowtap:checkpoint:cache")
+    return str(redis.client.execute_command("DEBUG", "DIGEST"))
+
+
+def time_pipe(commands: Path) -> tuple[float, str]:
+    with Redis(durable=False) as redis, commands.open("rb") as stream:
+        start = time.monotonic()
+        subprocess.run(["redis-cli", "-p", str(redis.port), "--pipe"], stdin=stream, capture_output=True, check=True)
+        return time.monotonic() - start, digest(redis)
+
+
+def time_rowtap(rowtap: Path, server: Server, first: str, kind: str) -> tuple[float, str]:
+    with Redis(durable=False) as redis:
+        with configured(rowtap, server, redis, first, kind) as service:
+            start = time.monotonic()
+            service.launch()
+            service.wait_until(lambda: redis.has(LAST_KEY), "the last row")
+            seconds = time.monotonic() - start
+        return seconds, digest(redis)
+
+
+def catch_up(rowtap: Path, server: Server, runs: int) -> Iterator[tuple[str, float, float]]:
+    """For each type of rule, the median ratio of alternating runs, and rowtap's median changes a second."""
+    first, _, changes = workload.run(server, "bulk")
+    server.query("CREATE TABLE bulk.done (id INT PRIMARY KEY)", "INSERT INTO bulk.done VALUES (1)")
+    for kind in ("string", "hash"):
+        pairs = []
+        with tempfile.NamedTemporaryFile() as commands:
+            commands.writelines(command_for(event, kind) for event in row_events(rowtap, server, first, "bulk.sbtest"))
+            commands.flush()
+            for _ in range(runs):
+                baseline, expected = time_pipe(Path(commands.name))
+                ours, held = time_rowtap(rowtap, server, first, kind)
+                if held != expected:
+                    sys.exit(f"{kind}: rowtap and redis-cli left different data in Redis")
+                pairs.append((baseline / ours, changes / ours))
+        yield kind, statistics.median(ratio for ratio, _ in pairs), statistics.median(rate for _, rate in pairs)
+
+
+def insert_steadily(server: Server, count: int) -> float:
+    """Returns the rate that the server allowed."""
+    with server.connect() as root, root.cursor() as sql:
+        start = time.monotonic()
+        for n in range(count):
+            time.sleep(max(0.0, start + n / TRANSACTIONS_A_SECOND - time.monotonic()))
+            sql.execute(f"INSERT INTO steady.sbtest VALUES ({workload.SBTEST_ROW.format(id=n)})")
+        return count / (time.monotonic() - start)
+
+
+def latencies(rowtap: Path, server: Server) -> tuple[list[float], float]:
+    """Milliseconds for each transaction, and the transactions a second."""
+    count = TRANSACTIONS_A_SECOND * LATENCY_SECONDS
+    first = server.rotate()
+    server.query("CREATE DATABASE steady", "USE steady", workload.SBTEST)
+    with Redis(durable=False) as redis, configured(rowtap, server, redis, first, "string") as service:
+        log = service.home / "monitor"
+        service.start()
+        monitor = ["redis-cli", "-p", str(redis.port), "monitor"]
+        with log.open("wb") as output, subprocess.Popen(monitor, stdout=output) as process:
+            try:
+                service.wait_until(lambda: log.stat().st_size, "MONITOR")
+                rate = insert_steadily(server, count)
+                service.wait_until(lambda: f'"row:{count - 1}"' in log.read_text(), "the last row")
+            finally:
+                process.kill()
+        writes = [line for line in log.read_text().splitlines() if '] "MSET" ' in line]
+    written = {int(n): float(line.split()[0]) for line in writes for n in re.findall(r'"row:(\d+)"', line)}
+    events = row_events(rowtap, server, first, "steady.sbtest")
+    return [1000 * (written[e["after"]["id"]] - datetime.fromisoformat(e["ts"]).timestamp()) for e in events], rate
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--rowtap", required=True, type=Path)
+    parser.add_argument("--only", choices=["catch-up", "latency"])
+    parser.add_argument("--runs", type=int, default=5)
+    args = parser.parse_args()
+    short = False
+    with Server("mysql-8.4") as server:
+        if args.only != "catch-up":
+            times, rate = latencies(args.rowtap, server)
+            percentiles = statistics.quantiles(times, n=100)
+            print(
+                f"latency at {rate:,.0f} transactions/s: p50 {percentiles[49]:.2f} ms, p99 {percentiles[98]:.2f} ms "
+                f"(target {MOST_P99_MS} ms), most {max(times):.2f} ms",
+                flush=True,
+            )
+            short |= percentiles[98] >= MOST_P99_MS or rate < 0.99 * TRANSACTIONS_A_SECOND
+        if args.only != "latency":
+            for kind, ratio, rate in catch_up(args.rowtap, server, args.runs):
+                print(f"{kind:6} {ratio:4.0%} of --pipe (target {LEAST_RATIO:.0%}) {rate:10,.0f} changes/s", flush=True)
+                short |= ratio < LEAST_RATIO
+    return int(short)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -10,6 +10,7 @@
 #include "cli/snapshot_command.h"
 #include "cli/status_command.h"
 #include "cli/tail_command.h"
+#include "cli/verify_command.h"
 #include "rowtap/error.h"
 
 namespace {
@@ -35,6 +36,7 @@ int main(int argc, char** argv) {
     rowtap::cli::add_run_command(program);
     rowtap::cli::add_status_command(program);
     rowtap::cli::add_pipe_command(program);
+    rowtap::cli::add_verify_command(program);
     return program.run(argc, argv);
   } catch (const rowtap::Error& error) {
     return report(error.what(), error.kind() == rowtap::ErrorKind::kUsage ? kWrongUsage : kFailed);

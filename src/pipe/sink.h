@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/stop_signal.h"
+#include "pipe/sink_verifier.h"
 #include "rowtap/change.h"
 
 namespace rowtap {
@@ -87,6 +88,10 @@ class SinkSettings {
   virtual void check(const Table& /*table*/, bool /*ignores_case*/) const {}
   // Why this sink can't do with rows that lack columns; empty if it can.
   [[nodiscard]] virtual std::string needs_whole_rows(const Table& /*table*/, bool /*ignores_case*/) const { return {}; }
+  // Null for a sink that `rowtap verify` can't read back. Does not connect; these settings must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<SinkVerifier> make_verifier(const SinkContext& /*context*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace rowtap

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "sink/redis/commands.h"
+#include "sink/redis/verify_hold.h"
 
 namespace rowtap::redis {
 namespace {
@@ -28,6 +29,7 @@ class ClusterStore final : public Store {
   [[nodiscard]] std::size_t most_in_flight() const noexcept override { return 1; }
 
   void add(const Write& write, std::size_t change_index) override {
+    while (origins_.empty() && !begin_batch(router_, keys_.front(), writer_, state_.batch + 1)) verify();
     commands_.spell(write);
     for (std::size_t i = 0; i < commands_.size(); ++i) {
       append_command(router_.add(write.entry.key.text()), commands_[i]);

@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "sink/redis/key_register.h"
 #include "sink/redis/store.h"
+#include "sink/redis/verify.h"
 #include "sink/redis/write_planner.h"
 #include "sink/sinks.h"
 
@@ -19,6 +20,10 @@ constexpr BatchSize kEnough{1000, std::size_t{256} << 10};
 constexpr BatchSize kMost{20'000, std::size_t{4} << 20};
 
 struct Settings {
+  [[nodiscard]] std::string checkpoint_key_of(const std::string& pipe) const {
+    return checkpoint_key.empty() ? std::string(kCheckpointPrefix) + pipe : checkpoint_key;
+  }
+
   Address address;
   Rules rules;
   // If empty, it is made from the pipe's name.
@@ -31,8 +36,7 @@ class RedisSink final : public Sink {
   RedisSink(std::shared_ptr<const Settings> settings, SinkContext context)
       : settings_(std::move(settings)),
         context_(std::move(context)),
-        checkpoint_key_(settings_->checkpoint_key.empty() ? std::string(kCheckpointPrefix) + context_.pipe
-                                                          : settings_->checkpoint_key),
+        checkpoint_key_(settings_->checkpoint_key_of(context_.pipe)),
         planner_(settings_->rules, context_.ignores_case),
         register_(settings_->rules, *settings_->foreseen, context_, checkpoint_key_) {}
 
@@ -142,6 +146,11 @@ class RedisSettings final : public SinkSettings {
 
   [[nodiscard]] std::unique_ptr<Sink> make(SinkContext context) const override {
     return std::make_unique<RedisSink>(settings_, std::move(context));
+  }
+
+  [[nodiscard]] std::unique_ptr<SinkVerifier> make_verifier(const SinkContext& context) const override {
+    return redis::make_verifier(settings_->address, settings_->rules, settings_->checkpoint_key_of(context.pipe),
+                                context);
   }
 
   [[nodiscard]] std::string target() const override {

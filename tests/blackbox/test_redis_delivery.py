@@ -61,6 +61,15 @@ def test_a_wrong_type_stops_the_pipe_at_that_change(pipe, redis, kind):
     assert row_ids(pipe.after()["log"]) == [1, 2, 3]
 
 
+def test_a_list_and_a_stream_that_meet_at_one_new_key(pipe):
+    pipe.start(LOG, {"type": "list", "key": "key:{id}"}, {"type": "stream", "key": "key:{n}"})
+    pipe.after()
+    held = pipe.contents()
+    pipe.sql("INSERT INTO t VALUES (1, 1)")
+    assert "key:1" in pipe.wait_for_problem("stopped", "WRONGTYPE")
+    assert pipe.contents() == held
+
+
 def test_a_wrong_type_goes_to_the_dead_letter_file(pipe, redis):
     redis.client.set("key:2", "foreign")
     pipe.start(LOG, {"type": "hash", "key": "key:{id}"}, more='dead_letter = "dead.jsonl"')
@@ -141,7 +150,9 @@ def test_a_policy_that_may_evict_the_checkpoint(pipe, redis):
     assert f"may evict the checkpoint {CHECKPOINT}" in pipe.service.log
 
 
-@pytest.mark.parametrize(("fields", "problem"), [({"version": 2, "writer": "w"}, "newer"), ({"version": 1}, "checkpoint_key")])
+@pytest.mark.parametrize(
+    ("fields", "problem"), [({"version": 2, "writer": "w"}, "newer"), ({"version": 1}, "checkpoint_key")]
+)
 def test_a_checkpoint_that_is_not_ours_is_left_alone(pipe, redis, fields, problem):
     redis.client.hset("mine", mapping=fields)
     held = redis.contents()
@@ -177,7 +188,13 @@ def test_tls(pipe, tmp_path):
             pipe.start(sink=sink)
             pipe.wait_for_problem("retrying", problem)
             pipe.service.stop()
-        for n, place in enumerate([f"localhost:{port}?{trust}", f"127.0.0.1:{port}?{trust}&ssl-mode=verify-ca", f"127.0.0.1:{port}?ssl-mode=required"]):
+        for n, place in enumerate(
+            [
+                f"localhost:{port}?{trust}",
+                f"127.0.0.1:{port}?{trust}&ssl-mode=verify-ca",
+                f"127.0.0.1:{port}?ssl-mode=required",
+            ]
+        ):
             pipe.start({"key": "row:{id}", "value": "{id}"}, sink=f"rediss://{place}&{client}")
             assert pipe.after(insert(n))[f"row:{n}"] == str(n)
             pipe.service.stop()

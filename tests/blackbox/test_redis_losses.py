@@ -11,7 +11,9 @@ def filled(*tables: str) -> list[str]:
     return [statement.format(table) for table in tables for statement in statements]
 
 
-@pytest.mark.parametrize("loss", ["TRUNCATE t", "DROP TABLE t", "CREATE OR REPLACE TABLE t (id INT)", "RENAME TABLE t TO u"])
+@pytest.mark.parametrize(
+    "loss", ["TRUNCATE t", "DROP TABLE t", "CREATE OR REPLACE TABLE t (id INT)", "RENAME TABLE t TO u"]
+)
 def test_only_the_tables_own_keys_go(redis_pipe, redis, loss):
     redis.client.mset(dict.fromkeys(["user:count", "user:1:visits", "user:007", "name:a:b", "x1", "a1"], "foreign"))
     redis.client.sadd("user:99", "foreign")
@@ -49,12 +51,21 @@ def test_other_ddl_deletes_nothing(redis_pipe):
     redis_pipe.start()
     held = redis_pipe.after(*filled("t"), "CREATE INDEX i ON t (name(3))", "CREATE PROCEDURE p() SELECT 1")
     assert len(held) == 2
-    statements = ["DROP INDEX i ON t", "DROP PROCEDURE p", "DROP VIEW IF EXISTS t", "CREATE TABLE IF NOT EXISTS t (id INT)"]
+    statements = [
+        "DROP INDEX i ON t",
+        "DROP PROCEDURE p",
+        "DROP VIEW IF EXISTS t",
+        "CREATE TABLE IF NOT EXISTS t (id INT)",
+    ]
     assert redis_pipe.after(*statements, "CREATE TEMPORARY TABLE t (id INT)", "DROP TABLE t") == held
 
 
 def test_keep_and_stop(redis_pipe):
-    redis_pipe.start({"key": "kept:{id}"}, {"key": "gone:{id}", "on_truncate": "delete"}, more='on_truncate = "keep"\non_drop = "stop"')
+    redis_pipe.start(
+        {"key": "kept:{id}"},
+        {"key": "gone:{id}", "on_truncate": "delete"},
+        more='on_truncate = "keep"\non_drop = "stop"',
+    )
     held = redis_pipe.after(*filled("t"), "TRUNCATE t")
     assert held.keys() == {"kept:1", "kept:-2"}
     redis_pipe.sql("DROP TABLE t")
@@ -100,3 +111,36 @@ def test_a_crash_while_deleting(redis_pipe, redis):
         gate.release()
         assert redis_pipe.after() == held
         assert not [field for field in redis.client.hkeys(CHECKPOINT) if field.startswith("sweep:")]
+
+
+def test_keys_without_a_fixed_word_are_not_guessed_at(redis_pipe, redis):
+    redis.client.set("77", "foreign")
+    redis_pipe.start({"key": "{id}"})
+    held = redis_pipe.after(*filled("t"))
+    redis_pipe.sql("TRUNCATE t")
+    assert "on_truncate" in redis_pipe.wait_for_problem("stopped", "no fixed word")
+    assert redis_pipe.contents() == held
+
+
+def test_another_pipes_keys_stay(redis_pipe, redis):
+    other = f'[pipe.other]\ninclude = "{redis_pipe.db}.theirs"\nsink = "{redis.url}"\n'
+    other += 'rule = [{key = "row:{id}"}, {key = "name:admin{id}"}]\n'
+    rules = [{"key": "name:{name}"}, {"table": "twin", "key": "row:{id}"}]
+    service = redis_pipe.configure(*rules, more=f'exclude = "{redis_pipe.db}.theirs"')
+    service.config.write_text(service.config.read_text() + other)
+    service.start()
+    redis_pipe.sql(*filled("theirs"))
+    service.wait_until(lambda: redis.has("name:admin-2"), "the other pipe")
+    theirs = redis_pipe.after()
+    assert len(theirs) == 4 and redis_pipe.after(*filled("t"), "TRUNCATE t") == theirs
+
+    redis_pipe.sql(*filled("twin"), "TRUNCATE twin")
+    redis_pipe.wait_for_problem("stopped", "rowtap:checkpoint:other")
+    assert redis_pipe.contents().keys() == theirs.keys()
+
+
+def test_invalidation_spares_the_pipes_lists(redis_pipe, redis):
+    redis_pipe.start({"type": "invalidate", "key": "t:{name}"}, {"type": "list", "key": "t:log", "value": "{id}"})
+    redis_pipe.after(*filled("t"))
+    redis.client.rpush("t:a", "cached")
+    assert redis_pipe.after("TRUNCATE t") == {"t:log": ["1", "-2"]}

@@ -17,7 +17,8 @@ namespace rowtap::redis {
 // The words of one command. A braced list lasts only as long as the call that it is passed to.
 class Command : public std::span<const std::string_view> {
  public:
-  using span::span;
+  Command(const std::string_view* words, std::size_t count) noexcept : span(words, count) {}
+  Command(const std::vector<std::string_view>& words) noexcept : span(words) {}
   Command(std::initializer_list<std::string_view> words) noexcept : span(words.begin(), words.size()) {}
 };
 

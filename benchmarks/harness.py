@@ -1,7 +1,11 @@
 """What the benchmarks share: the tests' throwaway servers, and the commands that are measured."""
 
+import os
+import statistics
 import subprocess
 import sys
+import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,9 +16,10 @@ from servers import FLAVORS, Server, program
 
 from service import Service
 
-__all__ = ["FLAVORS", "Command", "Redis", "Server", "Service", "count_rows", "program", "readers"]
+__all__ = ["FLAVORS", "Command", "Redis", "Server", "Service", "count_rows", "peak_mib", "program", "ratio", "readers"]
 
 Command = Sequence[str | Path]
+RUNS = 5
 
 
 def readers(rowtap: str, server: Server, first: str, end: str) -> tuple[Command, Command]:
@@ -33,3 +38,28 @@ def count_rows(command: Command) -> int:
     if process.returncode:
         sys.exit(f"{command[0]} ended with status {process.returncode}")
     return rows
+
+
+def measure(command: Command) -> tuple[float, float]:
+    """Wall and CPU seconds."""
+    start = time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{Path(command[0]).name} {command[1]} failed")
+    return time.monotonic() - start, usage.ru_utime + usage.ru_stime
+
+
+def ratio(baseline: Command, ours: Command, clock: int) -> tuple[float, float]:
+    """The median of baseline/ours over alternating runs, and our median time."""
+    pairs = [(measure(baseline)[clock], measure(ours)[clock]) for _ in range(RUNS)]
+    return statistics.median(a / b for a, b in pairs), statistics.median(b for _, b in pairs)
+
+
+def peak_mib(command: Command, changes: int) -> float:
+    # A child of this process would count the interpreter's pages in its peak; a child of `time` does not.
+    with tempfile.NamedTemporaryFile("r") as report:
+        rows = count_rows(["/usr/bin/time", "--format=%M", f"--output={report.name}", *command])
+        if rows != changes:
+            sys.exit(f"{command[1]} printed {rows} of {changes} changes")
+        return int(report.read()) / 1024

@@ -8,23 +8,13 @@ Read live, a compressed transaction may add its compressed size, since it arrive
 import argparse
 import os
 import sys
-import tempfile
 
 import workload
-from harness import Command, Server, count_rows, readers
+from harness import Server, peak_mib, readers
 
 MIB = 1 << 20
 LIMIT_MIB = 64
 WORKLOADS = [*workload.CHANGES, "large", "large-compressed"]
-
-
-def peak_mib(command: Command, changes: int) -> float:
-    # A child of this process would count the interpreter's pages in its peak; a child of `time` does not.
-    with tempfile.NamedTemporaryFile("r") as report:
-        rows = count_rows(["/usr/bin/time", "--format=%M", f"--output={report.name}", *command])
-        if rows != changes:
-            sys.exit(f"{command[1]} printed {rows} of {changes} changes")
-        return int(report.read()) / 1024
 
 
 def largest_payload_mib(server: Server, file: str) -> float:

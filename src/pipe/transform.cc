@@ -36,7 +36,7 @@ class Transform::Impl {
 
   bool admit(Change& change) {
     if (change.table == nullptr) return admit_statement(settings_, change);
-    const TablePlan& plan = *plan_for(*change.table);
+    const TransformPlan& plan = *plan_for(*change.table);
     const OperationSet& wanted = plan.rules.operations;
     if (plan.conditions.empty()) return wanted.has(change.operation);
     if (change.operation == Operation::kUpdate) return admit_update(plan, change);
@@ -74,12 +74,12 @@ class Transform::Impl {
   }
 
  private:
-  const std::shared_ptr<const TablePlan>& plan_for(const Table& table) {
+  const std::shared_ptr<const TransformPlan>& plan_for(const Table& table) {
     if (table.serial == latest_serial_ && table.serial != 0) return latest_;
     auto found = plans_.find(table.serial);
     // A table that no stream made has no serial.
     if (found == plans_.end() || table.serial == 0) {
-      auto plan = std::make_shared<const TablePlan>(settings_, table);
+      auto plan = std::make_shared<const TransformPlan>(settings_, table);
       matched_.insert(plan->rules.blocks.begin(), plan->rules.blocks.end());
       if (cached_columns_ > kMostCachedColumns) {
         plans_.clear();
@@ -92,8 +92,8 @@ class Transform::Impl {
     return latest_ = found->second;
   }
 
-  static bool meets(const TablePlan& plan, const Table& table, Row row) {
-    return std::ranges::all_of(plan.conditions, [&](const TablePlan::Where& where) {
+  static bool meets(const TransformPlan& plan, const Table& table, Row row) {
+    return std::ranges::all_of(plan.conditions, [&](const TransformPlan::Where& where) {
       for (const std::size_t column : where.test.columns()) {
         if (row[column].is_absent()) refuse_partial_row(*where.origin, table, column, "the condition reads");
       }
@@ -101,7 +101,7 @@ class Transform::Impl {
     });
   }
 
-  bool admit_update(const TablePlan& plan, Change& change) {
+  bool admit_update(const TransformPlan& plan, Change& change) {
     const OperationSet& wanted = plan.rules.operations;
     if (!wanted.has(Operation::kInsert) && !wanted.has(Operation::kUpdate) && !wanted.has(Operation::kDelete))
       return false;
@@ -132,17 +132,17 @@ class Transform::Impl {
   }
 
   // The sink has never seen the row, so what this update leaves out it would never learn.
-  static void check_entering_row(const TablePlan& plan, const Table& table, Row row) {
+  static void check_entering_row(const TransformPlan& plan, const Table& table, Row row) {
     const auto check = [&](std::size_t column) {
       if (!row[column].is_absent() || table.columns[column].generated) return;
       refuse_partial_row(*plan.conditions.front().origin, table, column,
                          "the sink needs as the row enters the condition");
     };
     for (std::size_t column = 0; !plan.result && column < row.size(); ++column) check(column);
-    for (const TablePlan::Cell& cell : plan.cells) {
+    for (const TransformPlan::Cell& cell : plan.cells) {
       if (cell.source) check(*cell.source);
     }
-    for (const TablePlan::Where& where : plan.conditions) {
+    for (const TransformPlan::Where& where : plan.conditions) {
       for (const std::size_t column : where.test.columns()) check(column);
     }
   }
@@ -154,14 +154,14 @@ class Transform::Impl {
     table = names.name;
   }
 
-  void reshape_rows(const TablePlan& plan) {
+  void reshape_rows(const TransformPlan& plan) {
     const std::size_t width = plan.cells.size();
     const Row before = result_.before;
     const Row after = result_.after;
     values_.resize(2 * width);
     digits_.resize(2 * width * KeyedHash::kDigits);
     for (std::size_t i = 0; i < width; ++i) {
-      const TablePlan::Cell& cell = plan.cells[i];
+      const TransformPlan::Cell& cell = plan.cells[i];
       if (!cell.source) {
         values_[i] = values_[width + i] = Value::of_string(Value::Kind::kText, plan.shard_name);
         continue;
@@ -175,7 +175,7 @@ class Transform::Impl {
     if (!after.empty()) result_.after = {values_.data() + width, width};
   }
 
-  Value covered(const TablePlan::Cell& cell, const Value& value, std::size_t slot) {
+  Value covered(const TransformPlan::Cell& cell, const Value& value, std::size_t slot) {
     if (cell.cover == nullptr || value.is_null() || value.is_absent()) return value;
     const std::string& argument = cell.cover->argument;
     if (cell.cover->action == ColumnSetting::Action::kMask) return Value::of_string(Value::Kind::kText, argument);
@@ -191,16 +191,16 @@ class Transform::Impl {
   const bool hides_;
   std::unordered_set<const TableBlock*> matched_;
 
-  std::unordered_map<std::uint64_t, std::shared_ptr<const TablePlan>> plans_;
+  std::unordered_map<std::uint64_t, std::shared_ptr<const TransformPlan>> plans_;
   std::size_t cached_columns_ = 0;
   std::uint64_t latest_serial_ = 0;
-  std::shared_ptr<const TablePlan> latest_;
+  std::shared_ptr<const TransformPlan> latest_;
   std::unordered_map<const ColumnSetting*, KeyedHash> hashes_;
   std::vector<Value> completed_;
   Buffer text_;
 
   // What the last result of reshape() points into. admit() leaves these alone.
-  std::shared_ptr<const TablePlan> shown_;
+  std::shared_ptr<const TransformPlan> shown_;
   Change result_;
   std::vector<Value> values_;
   std::vector<char> digits_;

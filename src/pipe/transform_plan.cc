@@ -122,7 +122,7 @@ class ColumnNames {
   std::unordered_map<std::string, const SettingOrigin*> origins_;
 };
 
-Table shape(TablePlan& plan, const Table& table, const std::vector<Fate>& fates) {
+Table shape(TransformPlan& plan, const Table& table, const std::vector<Fate>& fates) {
   Table result{.database = plan.rules.database,
                .name = plan.rules.name,
                .schema_known = table.schema_known,
@@ -154,7 +154,7 @@ Table shape(TablePlan& plan, const Table& table, const std::vector<Fate>& fates)
 
 }  // namespace
 
-TablePlan::TablePlan(const TransformSettings& settings, const Table& table)
+TransformPlan::TransformPlan(const TransformSettings& settings, const Table& table)
     : rules(settings.rules_for(table.database, table.name)), shard_name(table.database + '.' + table.name) {
   check_case(settings, rules, table);
   std::vector<Fate> fates(table.columns.size());

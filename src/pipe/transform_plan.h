@@ -10,7 +10,7 @@
 namespace rowtap {
 
 // The settings, fitted to one version of a table. It points into them, and not into the table.
-struct TablePlan {
+struct TransformPlan {
   // Where a column of the result comes from.
   struct Cell {
     // The index in the table; none for the shard's name.
@@ -24,7 +24,7 @@ struct TablePlan {
   };
 
   // Throws ErrorKind::kUsage if the settings don't fit.
-  TablePlan(const TransformSettings& settings, const Table& table);
+  TransformPlan(const TransformSettings& settings, const Table& table);
 
   TableRules rules;
   std::vector<Where> conditions;

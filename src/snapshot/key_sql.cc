@@ -27,17 +27,26 @@ std::uint64_t listable_values(const Column& column) {
   return is_small_set ? std::uint64_t{1} << column.labels.size() : 0;
 }
 
+// Its bit 63 would count as a sign.
+bool is_full_set(const Column& column) { return column.type == ColumnType::kSet && column.labels.size() == 64; }
+
 std::string operand(const Column& column) {
-  // Bit 63 would count as a sign.
-  const bool is_full_set = column.type == ColumnType::kSet && column.labels.size() == 64;
-  return is_full_set ? "CAST(" + quoted_name(column.name) + " AS UNSIGNED)" : quoted_name(column.name);
+  return is_full_set(column) ? "CAST(" + quoted_name(column.name) + " AS UNSIGNED)" : quoted_name(column.name);
 }
 
-std::string equal(const Column& column, std::string_view literal) {
+// Given one number alone, the server sorts all that is left of the table for each chunk. MariaDB sees through a repeat,
+// and MySQL finds no range for a number that is no value.
+std::string among_numbers(const TablePlan& plan, const Column& column, std::string_view numbers) {
+  const std::string_view filler = plan.server.is_mariadb() ? "-1" : numbers.substr(0, numbers.find(','));
+  return fmt::format("{} IN ({},{})", operand(column), numbers, filler);
+}
+
+std::string equal(const TablePlan& plan, const Column& column, std::string_view literal) {
+  if (!column.labels.empty() && !is_full_set(column)) return among_numbers(plan, column, literal);
   return fmt::format("{} = {}", operand(column), literal);
 }
 
-std::string beyond(const Column& column, bool is_greater, std::string_view literal) {
+std::string beyond(const TablePlan& plan, const Column& column, bool is_greater, std::string_view literal) {
   const std::uint64_t values = listable_values(column);
   if (values == 0) return fmt::format("{} {} {}", operand(column), is_greater ? '>' : '<', literal);
   std::uint64_t number = 0;
@@ -46,7 +55,7 @@ std::string beyond(const Column& column, bool is_greater, std::string_view liter
   for (std::uint64_t value = 0; value < values; ++value) {
     if (is_greater ? value > number : value < number) list += (list.empty() ? "" : ",") + std::to_string(value);
   }
-  return list.empty() ? "FALSE" : fmt::format("{} IN ({})", operand(column), list);
+  return list.empty() ? "FALSE" : among_numbers(plan, column, list);
 }
 
 // Spelled out, since MySQL 5.7 and MariaDB scan the whole index for (a, b) > (1, 2).
@@ -57,8 +66,8 @@ std::string compare_key(const TablePlan& plan, std::string_view key, bool is_aft
   for (std::size_t i = 0; i < literals.size(); ++i) {
     const Column& column = plan.table.columns[plan.key[i].column];
     sql += fmt::format("{}{} AND {}", i == 0 ? "" : " OR ", same,
-                       beyond(column, is_after != plan.key[i].descending, literals[i]));
-    same += " AND " + equal(column, literals[i]);
+                       beyond(plan, column, is_after != plan.key[i].descending, literals[i]));
+    same += " AND " + equal(plan, column, literals[i]);
   }
   return is_after ? '(' + sql + ')' : fmt::format("({} OR {})", sql, same);
 }
@@ -131,7 +140,7 @@ std::string among_keys(const TablePlan& plan, std::span<const std::string> keys)
   for (const std::string& key : keys) {
     const std::vector<std::string_view> literals = literals_in(key, plan.identity.size(), plan);
     for (std::size_t i = 0; i < literals.size(); ++i) {
-      sql += (i == 0 ? " OR " : " AND ") + equal(plan.table.columns[plan.identity[i]], literals[i]);
+      sql += (i == 0 ? " OR " : " AND ") + equal(plan, plan.table.columns[plan.identity[i]], literals[i]);
     }
   }
   return sql + ')';

@@ -37,6 +37,7 @@ class SnapshotMerger::Impl {
   void cancel() {
     while (!done()) finish_request();
     obstacle_.reset();
+    outage_.reset();
   }
 
   void observe(std::span<const Change> changes) {
@@ -59,18 +60,16 @@ class SnapshotMerger::Impl {
     try {
       const SnapshotStep step = advance(delivered);
       obstacle_.reset();
+      outage_.reset();
       return step;
     } catch (const NotYet& wait) {
-      constexpr auto kQuietWait = std::chrono::seconds(5);
-      pause(wait.least_pause);
-      if (obstacle_->has_lasted(kQuietWait)) report("the snapshot waits: " + wait.reason);
+      outage_.reset();
+      wait_for(wait);
     } catch (const Error& error) {
       if (copy_) copy_->discard();
       link_.drop();
       if (error.kind() != ErrorKind::kConnection) throw;
-      pause({});
-      if (obstacle_->has_lasted(options_.retry_for)) fail(error.kind(), "{}; gave up reconnecting", error.what());
-      report(std::string(error.what()) + "; the snapshot reconnects");
+      wait_to_reconnect(error);
     }
     return {};
   }
@@ -87,14 +86,24 @@ class SnapshotMerger::Impl {
 
   RequestProgress& current() { return requests_.front(); }
 
-  void pause(std::chrono::milliseconds least) {
+  void wait_for(const NotYet& wait) {
+    constexpr auto kQuietWait = std::chrono::seconds(1);
+    constexpr auto kLongestPause = std::chrono::milliseconds(200);
     if (!obstacle_) obstacle_.emplace();
     obstacle_->note_failed_try();
-    paused_until_ = Outage::Clock::now() + std::max(least, obstacle_->time_to_next_try());
+    paused_until_ =
+        Outage::Clock::now() + std::max(wait.least_pause, std::min(obstacle_->time_to_next_try(), kLongestPause));
+    if (obstacle_->has_lasted(kQuietWait) && obstacle_->should_report(wait.reason)) {
+      warnings_.warn("the snapshot waits: " + wait.reason);
+    }
   }
 
-  void report(const std::string& problem) {
-    if (obstacle_->should_report(problem)) warnings_.warn(problem);
+  void wait_to_reconnect(const Error& error) {
+    if (!outage_) outage_.emplace();
+    if (outage_->has_lasted(options_.retry_for)) fail(error.kind(), "{}; gave up reconnecting", error.what());
+    outage_->note_failed_try();
+    paused_until_ = Outage::Clock::now() + outage_->time_to_next_try();
+    if (outage_->should_report(error.what())) warnings_.warn(std::string(error.what()) + "; the snapshot reconnects");
   }
 
   bool is_same_name(std::string_view left, std::string_view right) {
@@ -114,7 +123,8 @@ class SnapshotMerger::Impl {
 
   void observe_statement(const Change& change) {
     text_.reset();
-    if (!change.new_table_name.empty()) note_arrival({std::string(change.new_database), std::string(change.new_table_name)});
+    if (!change.new_table_name.empty())
+      note_arrival({std::string(change.new_database), std::string(change.new_table_name)});
     if (!copy_) return;
     const ObjectName& name = current().table->name;
     const bool concerns_table =
@@ -157,12 +167,12 @@ class SnapshotMerger::Impl {
     RequestProgress& progress = current();
     const bool ignores_case = link_.settings().lower_case_table_names;
     TableScope scope(options_.filter, progress.request, ignores_case);
-    const std::vector<ListedTable> tables =
+    const std::vector<TableToCopy> tables =
         list_tables(link_, scope, progress.has_begun || progress.request.may_match_nothing, warnings_);
     listing_mark_ = take_mark(link_);
     waiting_rows_ = 0;
     waiting_.clear();
-    for (const ListedTable& table : tables) {
+    for (const TableToCopy& table : tables) {
       if (progress.table && progress.table->name == table.name) estimated_rows_ = table.estimated_rows;
       if (table.name <= progress.passed) continue;
       waiting_[table.name] = table.estimated_rows;
@@ -218,7 +228,8 @@ class SnapshotMerger::Impl {
     ++tables_copied_;
     if (!waiting_.empty() || !current().owed_tables.empty()) return;
     if (options_.on_notice) {
-      options_.on_notice(fmt::format("the snapshot is complete: {} table{}", tables_copied_, tables_copied_ == 1 ? "" : "s"));
+      options_.on_notice(
+          fmt::format("the snapshot is complete: {} table{}", tables_copied_, tables_copied_ == 1 ? "" : "s"));
     }
     finish_request();
   }
@@ -242,7 +253,9 @@ class SnapshotMerger::Impl {
   Throttle throttle_;
   SnapshotProgress requests_;
   std::optional<std::string> text_;
+  // Since when it has waited for something on the server, and for a connection.
   std::optional<Outage> obstacle_;
+  std::optional<Outage> outage_;
   Outage::Clock::time_point paused_until_;
 
   // Of the first request, once it has begun.

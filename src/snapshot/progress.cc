@@ -84,6 +84,7 @@ class Writer {
   void table(const TableProgress& table) {
     name("table", table.name);
     if (table.is_at_start() || table.owed_keys.size() > kMostOwedKeys) return;
+    value("columns", table.columns);
     value("order", table.cursor.signature);
     value("after", table.cursor.key);
     mark("scanned", table.is_scanned);
@@ -118,7 +119,9 @@ bool read_request_field(SnapshotRequest& request, std::string_view field, std::s
 }
 
 void read_table_field(TableProgress& table, std::string_view field, std::string value) {
-  if (field == "order") {
+  if (field == "columns") {
+    table.columns = std::move(value);
+  } else if (field == "order") {
     table.cursor.signature = std::move(value);
   } else if (field == "after") {
     table.cursor.key = std::move(value);
@@ -177,7 +180,8 @@ SnapshotProgress parse_progress(std::string_view text) {
     if (word == "request") {
       progress.emplace_back();
     } else {
-      read_field(progress.back(), word.substr(0, equals), equals == std::string_view::npos ? "" : word.substr(equals + 1));
+      read_field(progress.back(), word.substr(0, equals),
+                 equals == std::string_view::npos ? "" : word.substr(equals + 1));
     }
   }
   return progress;

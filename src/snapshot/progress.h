@@ -14,6 +14,8 @@ namespace rowtap {
 
 struct TableProgress {
   ObjectName name;
+  // TablePlan::columns_signature
+  std::string columns;
   KeyCursor cursor;
   // The cursor has reached the table's end.
   bool is_scanned = false;

@@ -51,10 +51,10 @@ void ReadAhead::run() noexcept {
   try {
     link_.connection();
     const TableScope scope(options_.filter, {}, link_.settings().lower_case_table_names);
-    const std::vector<ListedTable> tables = list_tables(link_, scope, false, warnings_);
+    const std::vector<TableToCopy> tables = list_tables(link_, scope, false, warnings_);
     TableStart start{.later_tables = tables.size()};
-    for (const ListedTable& table : tables) start.estimated_later_rows += table.estimated_rows;
-    for (const ListedTable& table : tables) {
+    for (const TableToCopy& table : tables) start.estimated_later_rows += table.estimated_rows;
+    for (const TableToCopy& table : tables) {
       start.estimated_rows = table.estimated_rows;
       start.estimated_later_rows -= table.estimated_rows;
       --start.later_tables;
@@ -93,6 +93,9 @@ void ReadAhead::copy_table(const ObjectName& name, const TableStart& start) {
     stop_->sleep(throttle_.time_to_next_read());
     chunk = whole ? whole->next() : until_read(name, read);
     throttle_.count(chunk.count);
+    if (chunk.plan->columns_signature != plan->columns_signature && !cursor.key.empty()) {
+      warnings_.warn(table_text(name) + " was altered during its snapshot; the rows so far have its earlier columns");
+    }
     plan = chunk.plan;
     cursor = chunk.end;
     is_last = chunk.is_last;

@@ -16,12 +16,15 @@ using Status = Chunk::Status;
 // Beyond this many, reading the table anew costs less memory.
 constexpr std::size_t kMostOwedKeys = 200'000;
 constexpr std::size_t kKeysPerRead = 512;
+// A table that is altered again and again must still get done.
+constexpr int kMostRestartsForColumns = 3;
 
 }  // namespace
 
 void require_shown(ReadingLink& link, const Place& place) {
   if (shows_all_before(link, place)) return;
-  throw NotYet{"the server has logged a transaction that it has yet to commit, as when it waits for a semi-sync replica"};
+  throw NotYet{
+      "the server has logged a transaction that it has yet to commit, as when it waits for a semi-sync replica"};
 }
 
 TableCopy::TableCopy(Context context, const CopyOptions& options)
@@ -40,6 +43,11 @@ bool TableCopy::follow(const Change& change) {
     matching_serial_ = held_ || whole_ ? change.table->serial : 0;
   }
   if (whole_) {
+    if (warnings_->is_new("written: " + plan_->quoted)) {
+      warnings_->warn(table_text(progress_->name) +
+                      " has no key and is written to while it is copied, so a row may come both as a change and as a "
+                      "read, and of rows that are all alike some may not come");
+    }
     if (!departed_.follow(*plan_, change)) discard();
     return false;
   }
@@ -124,6 +132,18 @@ std::optional<SnapshotStep> TableCopy::poll(const Place& delivered) {
   return SnapshotStep{.kind = Kind::kTableComplete, .table = &plan_->table, .row_count = progress_->rows};
 }
 
+// The rows that went out before an ALTER lack what it added or rewrote, and no change will bring that.
+bool TableCopy::restarts_for_columns(const TablePlan& plan) {
+  const bool are_same = std::exchange(progress_->columns, plan.columns_signature) == plan.columns_signature;
+  if (are_same || progress_->is_at_start()) return false;
+  const bool restarts = ++column_changes_ <= kMostRestartsForColumns;
+  warnings_->warn(table_text(progress_->name) +
+                  (restarts ? " has other columns now, so its copy starts anew"
+                            : " has other columns yet again; its copy goes on, and the rows so far lack that change"));
+  if (restarts) start_anew();
+  return restarts;
+}
+
 // Nothing if it has set a mark.
 std::optional<SnapshotStep> TableCopy::read(const Place& delivered) {
   require_shown(*link_, delivered);
@@ -147,6 +167,7 @@ std::optional<SnapshotStep> TableCopy::read(const Place& delivered) {
     default:
       return SnapshotStep();
   }
+  if (restarts_for_columns(*chunk.plan)) return SnapshotStep();
   if (std::exchange(plan_, chunk.plan) != chunk.plan) matching_serial_ = 0;
   if (!has_started_) return start(chunk);
   if (whole_) return SnapshotStep();

@@ -56,6 +56,7 @@ class TableCopy {
 
  private:
   bool follow_key(const Change& change, bool row_is_lost);
+  bool restarts_for_columns(const TablePlan& plan);
   std::optional<SnapshotStep> read(const Place& delivered);
   SnapshotStep start(const Chunk& described);
   Chunk read_chunk();
@@ -74,6 +75,7 @@ class TableCopy {
   std::uint64_t matching_serial_ = 0;
   bool has_started_ = false;
   bool is_gone_ = false;
+  int column_changes_ = 0;
 
   // The stream must pass it before anything is handed out.
   std::optional<LogMark> mark_;

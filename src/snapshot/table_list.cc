@@ -18,13 +18,13 @@ TableFilter filter_of(const TablePatterns& patterns, bool ignores_case) {
 }
 
 void list_database(Connection& connection, const std::string& database, const TableScope& scope,
-                   std::vector<ListedTable>& tables) {
+                   std::vector<TableToCopy>& tables) {
   const std::string sql =
       "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_TYPE IN ('BASE TABLE', "
       "'SYSTEM VERSIONED') AND TABLE_SCHEMA = _utf8mb3 " +
       hex_literal(database);
   for (const Connection::Row& row : connection.query(sql)) {
-    ListedTable table{{row.at(0).value_or(""), row.at(1).value_or("")}};
+    TableToCopy table{{row.at(0).value_or(""), row.at(1).value_or("")}};
     // Older servers compare names without regard to case.
     if (table.name.database != database || !scope.wants(table.name)) continue;
     const std::string rows = row.at(2).value_or("");
@@ -35,9 +35,9 @@ void list_database(Connection& connection, const std::string& database, const Ta
 
 [[noreturn]] void fail_without_grant(Connection& connection, const ObjectName& name) {
   const std::string object = name.table.empty() ? quoted_name(name.database) + ".*" : quoted_table(name);
-  fail(ErrorKind::kAccess, "{}: can't copy {}: the account may not SELECT all of it; run GRANT SELECT ON {} TO {}",
+  fail(ErrorKind::kAccess, "{}: can't copy {}: the account may not SELECT all of it; run GRANT SELECT ON {} TO {}{}",
        connection.endpoint().to_string(), table_text({name.database, name.table.empty() ? "*" : name.table}),
-       printable(object), connection.account());
+       printable(object), connection.account(), name.table.empty() ? ", or name each table" : "");
 }
 
 }  // namespace
@@ -85,19 +85,19 @@ bool TableScope::is_within(const ReadGrants& grants) const {
   return grants.covers_server() || is_covered(filter_) || is_covered(tables_);
 }
 
-std::vector<ListedTable> list_tables(ReadingLink& link, const TableScope& scope, bool may_match_nothing,
+std::vector<TableToCopy> list_tables(ReadingLink& link, const TableScope& scope, bool may_match_nothing,
                                      Warnings& warnings) {
   Connection& connection = link.connection();
   const ReadGrants grants(connection);
-  std::vector<ListedTable> tables;
+  std::vector<TableToCopy> tables;
   for (const Connection::Row& row : connection.query("SHOW DATABASES")) {
     const std::string database = row.at(0).value_or("");
     if (database != "information_schema" && scope.wants_database(database)) {
       list_database(connection, database, scope, tables);
     }
   }
-  std::ranges::sort(tables, {}, &ListedTable::name);
-  for (const ListedTable& table : tables) {
+  std::ranges::sort(tables, {}, &TableToCopy::name);
+  for (const TableToCopy& table : tables) {
     if (!grants.covers(table.name)) fail_without_grant(connection, table.name);
   }
 
@@ -109,19 +109,23 @@ std::vector<ListedTable> list_tables(ReadingLink& link, const TableScope& scope,
   const bool folds = link.settings().lower_case_table_names;
   const std::vector<ObjectName> names = scope.spelled_out();
   for (const ObjectName& name : names) {
-    const auto is_meant = [&](const ListedTable& table) {
+    const auto is_meant = [&](const TableToCopy& table) {
       return folded_name(table.name.database, folds) == name.database &&
              (name.table.empty() || folded_name(table.name.table, folds) == name.table);
     };
-    if (std::ranges::any_of(tables, is_meant)) continue;
-    if (!grants.covers(name)) fail_without_grant(connection, name);
+    const bool is_found = std::ranges::any_of(tables, is_meant);
+    // Beside the tables that a database shows, there may be others that the account can't see.
+    if ((!is_found || name.table.empty()) && !grants.covers(name)) fail_without_grant(connection, name);
+    if (is_found) continue;
     complain(name.table.empty() ? fmt::format("no table to copy is in the database {}", printable(name.database))
                                 : fmt::format("there is no table {} to copy", table_text(name)));
   }
   if (tables.empty() && names.empty()) complain("no table that the account can see matches the filter");
   if (!scope.is_within(grants) && warnings.is_new("hidden tables")) {
-    warnings.warn(server + ": the filter may match tables that the account can't see, and those are not copied; name "
-                           "the tables, or run " + connection.grant_statement("SELECT"));
+    warnings.warn(server +
+                  ": the filter may match tables that the account can't see, and those are not copied; name "
+                  "the tables, or run " +
+                  connection.grant_statement("SELECT"));
   }
   return tables;
 }

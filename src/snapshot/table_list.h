@@ -32,15 +32,15 @@ class TableScope {
   std::optional<TableFilter> except_;
 };
 
-struct ListedTable {
+struct TableToCopy {
   ObjectName name;
   std::uint64_t estimated_rows = 0;
 };
 
 // The scope's tables in the order of their names, without views and sequences. The server hides what an account may
-// not read, so this throws ErrorKind::kAccess where that shows, and warns where it can't be told. A name that is spelled
-// out but missing, or an empty list, is ErrorKind::kUsage unless `may_match_nothing`.
-std::vector<ListedTable> list_tables(ReadingLink& link, const TableScope& scope, bool may_match_nothing,
+// not read, so this throws ErrorKind::kAccess where that shows, and warns where it can't be told. A name that is
+// spelled out but missing, or an empty list, is ErrorKind::kUsage unless `may_match_nothing`.
+std::vector<TableToCopy> list_tables(ReadingLink& link, const TableScope& scope, bool may_match_nothing,
                                      Warnings& warnings);
 
 // As the server compares names.

@@ -37,8 +37,14 @@ const Charset* charset_of(const Column& column, const std::string& collation, Fl
 // The fields of SHOW INDEX.
 enum IndexField : std::uint8_t { kName = 2, kColumn = 4, kOrder = 5, kPrefix = 7, kType = 10, kVisibility = 13 };
 
+// MariaDB orders such an index by the padded values but compares them bare, so a range would skip 'a' behind 'a\t'.
+bool is_out_of_order(const Column& column, const std::string& collation) {
+  return column.type == ColumnType::kChar && collation.find("_nopad") != std::string::npos;
+}
+
 // False if the server can't walk this key in ranges, or if it lets rows be equal.
-bool take_key(TablePlan& plan, const TableDefinition& definition, const Key& key, const Rows& index_rows) {
+bool take_key(TablePlan& plan, const TableDefinition& definition, const Key& key, const Rows& index_rows,
+              const std::vector<std::string>& collations) {
   plan.key.clear();
   plan.index = key.name;
   plan.index_gives_order = true;
@@ -55,7 +61,7 @@ bool take_key(TablePlan& plan, const TableDefinition& definition, const Key& key
     if (!index) return false;
     const Column& column = definition.columns[*index];
     if (column.nullable || definition.traits[*index].is_virtual || column.type == ColumnType::kGeometry ||
-        is_two_digit_year(column)) {
+        is_two_digit_year(column) || is_out_of_order(column, collations[*index])) {
       return false;
     }
     plan.key.push_back({*index, cell(row, kOrder) == "D"});
@@ -64,13 +70,28 @@ bool take_key(TablePlan& plan, const TableDefinition& definition, const Key& key
   return !plan.key.empty();
 }
 
-void choose_key(TablePlan& plan, const TableDefinition& definition, const Rows& index_rows) {
+void choose_key(TablePlan& plan, const TableDefinition& definition, const Rows& index_rows,
+                const std::vector<std::string>& collations) {
   const Key* identifying = definition.identifying_key();
-  if (identifying != nullptr && take_key(plan, definition, *identifying, index_rows)) return;
+  if (identifying != nullptr && take_key(plan, definition, *identifying, index_rows, collations)) return;
   for (const Key& key : definition.keys) {
-    if (key.is_unique() && take_key(plan, definition, key, index_rows)) return;
+    if (key.is_unique() && take_key(plan, definition, key, index_rows, collations)) return;
   }
   plan.key.clear();
+}
+
+std::string digest_of(std::string_view text) {
+  return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+}
+
+std::string signature_of(const std::vector<Column>& columns) {
+  std::string text;
+  for (const Column& column : columns) {
+    // Not the whole declared type, since a new label or a greater length changes no value.
+    const std::string_view type = column.declared_type;
+    text += fmt::format("{} {} {},", column.name, type.substr(0, type.find_first_of("( ")), column.scale);
+  }
+  return digest_of(text);
 }
 
 std::string signature_of(const TablePlan& plan, const std::vector<std::string>& collations) {
@@ -79,7 +100,7 @@ std::string signature_of(const TablePlan& plan, const std::vector<std::string>& 
     const Column& column = plan.table.columns[part.column];
     text += fmt::format("{} {} {} {},", column.name, column.declared_type, collations[part.column], part.descending);
   }
-  return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+  return digest_of(text);
 }
 
 std::vector<std::size_t> identity_of(const TablePlan& plan) {
@@ -159,8 +180,9 @@ std::shared_ptr<const TablePlan> plan_table(ReadingLink& link, const ObjectName&
   collations.resize(definition.columns.size());
   add_fields(*plan, definition, collations);
   measure_fields(*plan, connection);
-  choose_key(*plan, definition, connection.query("SHOW INDEX FROM " + plan->quoted));
+  choose_key(*plan, definition, connection.query("SHOW INDEX FROM " + plan->quoted), collations);
   plan->key_signature = signature_of(*plan, collations);
+  plan->columns_signature = signature_of(definition.columns);
   plan->identity = identity_of(*plan);
   return plan;
 }

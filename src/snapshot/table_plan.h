@@ -33,6 +33,8 @@ struct TablePlan {
   // `db`.`table`
   std::string quoted;
   std::vector<Field> fields;
+  // Changes when a column comes, goes, or gets another name or type.
+  std::string columns_signature;
 
   // The unique key by which it is cut into chunks; empty if it has none that will do.
   std::vector<KeyColumn> key;

@@ -1,6 +1,7 @@
 """Reads a case file (docs/testing.md has the format) and plays it on a server."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -60,8 +61,11 @@ def load_case(path: Path, flavor: str) -> Case:
     return case
 
 
-def play(server: Server, case: Case) -> tuple[str, str, list[Tables]]:
-    """Runs the case. Returns its first binlog file, the file after its last, and the tables around each statement."""
+def play(server: Server, case: Case, watch: Callable[[int], None] | None = None) -> tuple[str, str, list[Tables]]:
+    """Runs the case. Returns its first binlog file, the file after its last, and the tables around each statement.
+
+    `watch` is called after each statement with its number, which is the index of the tables as they then are.
+    """
     first = server.rotate()
     connections: dict[str, pymysql.Connection[Any]] = {}
     with server.connect() as observer, observer.cursor() as sql:
@@ -82,6 +86,8 @@ def play(server: Server, case: Case) -> tuple[str, str, list[Tables]]:
                         raise Mismatch(f"the server refused {statement.text[:120]!r}: {error}") from None
                 states.append(read_tables(observer, NOT_DATA))
                 sql.execute(f"INSERT INTO {MARKS}.step VALUES ({number})")
+                if watch:
+                    watch(number)
         finally:
             for connection in connections.values():
                 connection.close()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 from case_file import CASES, load_case, play
+from case_snapshots import CaseSnapshots
 from check import check_output, commands, transaction_names
 from servers import FLAVORS, Server
 
@@ -55,6 +56,8 @@ VARIANTS = [
     ),
 ]
 PORTABLE_SHORT_CASES = ("charset", "json", "value-blob", "value-char", "value-escapes")
+# Each row of these is in the log as a whole, so a snapshot's can be held against it.
+VALUE_CASES = ("charset", "image-generated", "json-large", "json-scalars", "json-typed", "value")
 
 
 @functools.cache
@@ -97,13 +100,15 @@ def case_server():
     stop()
 
 
-def play_and_check(rowtap, server, path, monkeypatch, portable_too=False):
+def play_and_check(rowtap, server, path, monkeypatch, portable_too=False, snapshots=None):
     case = load_case(path, server.flavor)
-    first, end, states = play(server, case)
+    first, end, states = play(server, case, snapshots and snapshots.take)
     names = transaction_names(server, server.binlogs(first, end))
     ways = commands(rowtap, server, first, end)
     check_output(ways["decode"], case, states, names)
     check_output(ways["tail"], case, states, names)
+    if snapshots:
+        snapshots.check(states, ways["decode"] if path.stem.startswith(VALUE_CASES) else None)
     if portable_too:
         monkeypatch.setenv("ROWTAP_NO_SIMD", "1")
         check_output(ways["decode"], case, states, names)
@@ -112,7 +117,10 @@ def play_and_check(rowtap, server, path, monkeypatch, portable_too=False):
 @pytest.mark.parametrize(("flavor", "path"), plain_runs(), indirect=["flavor"])
 def test_case(rowtap, flavor, path, case_server, full, monkeypatch):
     portable_too = full or path.stem.startswith(PORTABLE_SHORT_CASES)
-    play_and_check(rowtap, case_server(flavor), path, monkeypatch, portable_too)
+    server = case_server(flavor)
+    takes_snapshots = full or path.stem.startswith(VALUE_CASES)
+    snapshots = CaseSnapshots(rowtap, server, load_case(path, flavor), full) if takes_snapshots else None
+    play_and_check(rowtap, server, path, monkeypatch, portable_too, snapshots)
 
 
 @pytest.mark.parametrize(("flavor", "variant", "path"), variant_runs(), indirect=["flavor"])

@@ -82,6 +82,15 @@ void add_source(Families& families, const SourceStatus& source) {
   families.add("source_relay_segments", "The files of the relay log", own, source.relay_segments);
 }
 
+void add_snapshot(Families& families, const Labels& own, const SnapshotStatus& snapshot) {
+  const std::uint64_t left_in_table = std::max(snapshot.estimated_table_rows, snapshot.table_rows) - snapshot.table_rows;
+  families.add("pipe_snapshot_active", "1 while a snapshot runs or waits", own, snapshot.is_active);
+  families.add("pipe_snapshot_rows_total", "Rows that snapshots have read", own, snapshot.rows);
+  families.add("pipe_snapshot_tables_total", "Tables that snapshots have completed", own, snapshot.complete_tables);
+  families.add("pipe_snapshot_rows_left", "Rows left to copy, by the server's estimates", own,
+               left_in_table + snapshot.estimated_later_rows);
+}
+
 void add_pipe(Families& families, const PipeStatus& pipe) {
   add_shared(families, "pipe", pipe);
   const Labels own{{"pipe", pipe.name}};
@@ -91,6 +100,7 @@ void add_pipe(Families& families, const PipeStatus& pipe) {
   families.add("pipe_catching_up", "1 while it reads on a connection of its own", own, pipe.is_catching_up);
   families.add("pipe_dead_letters_total", "Changes written to the dead-letter file", own, pipe.dead_letters);
   families.add("pipe_skips_total", "Skips by command", own, pipe.skips);
+  add_snapshot(families, own, pipe.snapshot);
   for (const ChangeCount& count : pipe.changes) {
     families.add("pipe_changes_total", "Changes that the sink has confirmed",
                  {own.front(),

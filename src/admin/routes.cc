@@ -26,7 +26,7 @@ struct VerbName {
 };
 constexpr std::array kVerbNames{VerbName{Verb::kPause, "pause"}, VerbName{Verb::kResume, "resume"},
                                 VerbName{Verb::kRewind, "rewind"}, VerbName{Verb::kSkip, "skip"},
-                                VerbName{Verb::kForget, "forget"}};
+                                VerbName{Verb::kForget, "forget"}, VerbName{Verb::kSnapshot, "snapshot"}};
 
 std::string line_of(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
@@ -54,6 +54,17 @@ HttpReply health_reply(const ServiceStatus& status) {
   return {lines.empty() ? 200 : 503, "text/plain; charset=utf-8", lines.empty() ? "ok\n" : lines};
 }
 
+template <typename T>
+void take_parameter(Json& parameters, const char* name, std::string_view form, T& target) {
+  if (!parameters.contains(name)) return;
+  try {
+    parameters[name].get_to(target);
+  } catch (const Json::exception&) {
+    fail(ErrorKind::kUsage, "{} must be {} in the JSON body", name, form);
+  }
+  parameters.erase(name);
+}
+
 // From the query and the body. A parameter that no verb reads is refused, as it would seem to have had an effect.
 void read_parameters(const HttpRequest& request, PipeCommand& command) {
   Json parameters = without_blanks(request.body).empty() ? Json::object() : Json::parse(request.body, nullptr, false);
@@ -63,6 +74,12 @@ void read_parameters(const HttpRequest& request, PipeCommand& command) {
     if (const Json& to = parameters["to"]; to.is_string()) command.to = to.get<std::string>();
     if (command.to.empty()) fail(ErrorKind::kUsage, R"(rewind needs {{"to": "POSITION_OR_TIME"}})");
     parameters.erase("to");
+  }
+  if (command.verb == Verb::kSnapshot) {
+    take_parameter(parameters, "tables", "an array of patterns", command.tables);
+    take_parameter(parameters, "where", "text", command.where);
+    take_parameter(parameters, "clear", "true or false", command.clears);
+    take_parameter(parameters, "cancel", "true or false", command.cancels);
   }
   if (!parameters.empty()) fail(ErrorKind::kUsage, "this command has no parameter {}", parameters.begin().key());
 }
@@ -126,6 +143,9 @@ HttpRequest command_request(const PipeCommand& command) {
   }
   Json parameters = Json::object();
   if (command.verb == Verb::kRewind) parameters["to"] = command.to;
+  if (command.verb == Verb::kSnapshot) {
+    parameters = {{"tables", command.tables}, {"where", command.where}, {"clear", command.clears}, {"cancel", command.cancels}};
+  }
   const std::string_view verb = std::ranges::find(kVerbNames, command.verb, &VerbName::verb)->name;
   return {
       .method = "POST", .path = fmt::format("{}{}/{}", kPipesPath, command.pipe, verb), .body = line_of(parameters)};

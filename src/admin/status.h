@@ -60,6 +60,19 @@ struct ChangeCount {
   std::uint64_t count = 0;
 };
 
+struct SnapshotStatus {
+  // Some table is being copied, or waits.
+  bool is_active = false;
+  // `db.table`; empty between tables. The estimates are the server's.
+  std::string table;
+  std::uint64_t table_rows = 0;
+  std::uint64_t estimated_table_rows = 0;
+  std::uint64_t later_tables = 0;
+  std::uint64_t estimated_later_rows = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t complete_tables = 0;
+};
+
 struct PipeStatus {
   std::string name;
   std::string source;
@@ -79,6 +92,7 @@ struct PipeStatus {
   std::uint64_t skips = 0;
   // What the operator should know although the pipe runs, such as tables whose earlier rows are missing.
   std::vector<std::string> notes;
+  SnapshotStatus snapshot;
 };
 
 struct ServiceStatus {
@@ -91,12 +105,17 @@ struct ServiceStatus {
 };
 
 struct PipeCommand {
-  enum class Verb : std::uint8_t { kPause, kResume, kRewind, kSkip, kForget };
+  enum class Verb : std::uint8_t { kPause, kResume, kRewind, kSkip, kForget, kSnapshot };
 
   Verb verb = Verb::kPause;
   std::string pipe;
   // For kRewind, as --from.
   std::string to;
+  // For kSnapshot. No patterns: all the pipe's tables.
+  std::vector<std::string> tables;
+  std::string where;
+  bool clears = false;
+  bool cancels = false;
 };
 
 // A service, or its data directory while it is not running. For any thread.

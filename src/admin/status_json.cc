@@ -38,6 +38,19 @@ Json source_json(const SourceStatus& source) {
   return fields;
 }
 
+Json snapshot_json(const SnapshotStatus& snapshot) {
+  Json fields;
+  fields["is_active"] = snapshot.is_active;
+  fields["table"] = snapshot.table;
+  fields["table_rows"] = snapshot.table_rows;
+  fields["estimated_table_rows"] = snapshot.estimated_table_rows;
+  fields["later_tables"] = snapshot.later_tables;
+  fields["estimated_later_rows"] = snapshot.estimated_later_rows;
+  fields["rows"] = snapshot.rows;
+  fields["complete_tables"] = snapshot.complete_tables;
+  return fields;
+}
+
 Json pipe_json(const PipeStatus& pipe) {
   Json fields = shared_fields(pipe);
   fields["lag_bytes"] = or_null(pipe.lag_bytes);
@@ -47,6 +60,7 @@ Json pipe_json(const PipeStatus& pipe) {
   fields["dead_letters"] = pipe.dead_letters;
   fields["skips"] = pipe.skips;
   fields["notes"] = pipe.notes;
+  fields["snapshot"] = snapshot_json(pipe.snapshot);
   Json& changes = fields["changes"] = Json::array();
   for (const ChangeCount& count : pipe.changes) {
     Json& entry = changes.emplace_back();

@@ -78,6 +78,13 @@ Cells pipe_row(const Json& pipe) {
           text(pipe.at("sink"))};
 }
 
+std::string snapshot_text(const Json& snapshot) {
+  if (snapshot.at("table").get<std::string>().empty()) return "a snapshot waits";
+  return fmt::format("copying {}: {} of about {} rows; tables behind it: {}", text(snapshot.at("table")),
+                     text(snapshot.at("table_rows")), text(snapshot.at("estimated_table_rows")),
+                     text(snapshot.at("later_tables")));
+}
+
 // What is too long or too rare for a column.
 std::string remarks(std::string_view kind, const Json& part) {
   std::string lines;
@@ -87,6 +94,7 @@ std::string remarks(std::string_view kind, const Json& part) {
   if (!part.at("problem").get<std::string>().empty()) add(text(part.at("problem")));
   if (kind != "pipe") return lines;
   if (part.at("is_catching_up").get<bool>()) add("catching up on a connection of its own");
+  if (const Json& snapshot = part.at("snapshot"); snapshot.at("is_active").get<bool>()) add(snapshot_text(snapshot));
   if (part.at("dead_letters") != 0) add("dead letters: " + text(part.at("dead_letters")));
   if (part.at("skips") != 0) add("skips: " + text(part.at("skips")));
   for (const Json& note : part.at("notes")) add(text(note));

@@ -45,6 +45,14 @@ void add_pipe_command(Program& program) {
                                  "now, earliest, FILE:OFFSET, a GTID set, or a time");
            });
   add_verb(program, Verb::kSkip, "skip", "Pass over what has stopped a pipe", {"rowtap pipe skip cache"});
+  add_verb(program, Verb::kSnapshot, "snapshot", "Copy a pipe's tables again while it runs",
+           {"rowtap pipe snapshot cache", "rowtap pipe snapshot cache --table shop.users --where 'id < 1000'"},
+           [](Flags& flags, PipeCommand& command) {
+             flags.list("--table", command.tables, "DB.TABLE", "Only these of its tables; * is any text; repeatable");
+             flags.text("--where", command.where, "SQL", "Only the rows that meet this condition");
+             flags.toggle("--clear", command.clears, "First remove the pipe's keys from the sink, stale ones too");
+             flags.toggle("--cancel", command.cancels, "Give up the snapshots that run or wait");
+           });
   add_verb(program, Verb::kForget, "forget", "Drop a pipe's stored position", {"rowtap pipe forget old_cache"});
 }
 

@@ -24,7 +24,7 @@ struct RunFlags {
 
 bool describes_a_pipe(const RunFlags& flags) {
   const OnePipeFlags& pipe = flags.pipe;
-  return flags.source.is_typed() || !pipe.include.empty() || !pipe.exclude.empty() ||
+  return flags.source.is_typed() || pipe.snapshot || !pipe.include.empty() || !pipe.exclude.empty() ||
          !(pipe.sink + pipe.data_dir + pipe.from + pipe.admin_listen + pipe.log_format).empty();
 }
 
@@ -88,6 +88,7 @@ void add_run_command(Program& program) {
   command.text("--sink", pipe.sink, "URL", "redis://HOST, file:PATH, stdout or http://HOST/PATH");
   command.text("--data-dir", pipe.data_dir, "DIR", "Where the relay log and the position are kept");
   command.text("--from", pipe.from, "POSITION", "Where the first run starts, as for tail (default: now)");
+  command.toggle("--snapshot", pipe.snapshot, "First copy the rows that already exist");
   command.list("--include", pipe.include, "DB.TABLE", "Only these tables; * is any text; repeatable");
   command.list("--exclude", pipe.exclude, "DB.TABLE", "Not these tables");
   command.text("--admin-listen", pipe.admin_listen, "HOST:PORT|off",

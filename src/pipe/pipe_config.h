@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -29,6 +30,15 @@ struct PipeConfig {
   std::shared_ptr<const SinkSettings> sink;
   // The path of a file for refused changes; without one they stop the pipe.
   std::string dead_letter;
+  // Copy the rows that exist, at the first start and for tables that are added.
+  bool snapshot = false;
+  // Answer a purged position or an emptied sink by copying anew.
+  bool recovers = false;
+  // Zero for no limit.
+  std::uint32_t snapshot_rate = 0;
+  // A chunk reaches a sink in one batch.
+  std::uint32_t snapshot_chunk_rows = 2048;
+
   // Differs if any setting does.
   std::string digest;
 };

@@ -187,6 +187,12 @@ Capture::Step Intake::find_start(Capture& capture) {
     if (has_opened && capture.place().file_time != 0 && is_connected(capture)) return Capture::Step::kEvent;
     const Capture::Step step = capture.next(1s);
     if (step == Capture::Step::kIdle) is_connected(capture);
+    // A start at the server's newest GTIDs opens only with the next transaction, which may never come.
+    const LogCursor& cursor = capture.cursor();
+    if (step == Capture::Step::kEvent && is_heartbeat(cursor.event().type) && !cursor.in_transaction() &&
+        capture.place().file_time != 0) {
+      return step;
+    }
     if (step != Capture::Step::kTransaction) continue;
     if (capture.has_changes()) return step;
     capture.settle();

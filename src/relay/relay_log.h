@@ -60,6 +60,9 @@ class RelayLog {
   // Finds the log's end, cutting off what a crash left behind it. Throws ErrorKind::kIo or kState.
   RelayLog(std::string directory, RelayLimits limits, const Warnings& warnings);
 
+  // While nothing writes or trims.
+  void set_limits(const RelayLimits& limits) noexcept { limits_ = limits; }
+
   // For the writer. Appended bytes can be read once they are published; after a failure, discard them.
   void start_segment(const SegmentHead& head);
   void append(Bytes bytes);
@@ -101,7 +104,7 @@ class RelayLog {
   void find_end(Segment& segment, const Warnings& warnings);
 
   const std::string directory_;
-  const RelayLimits limits_;
+  RelayLimits limits_;
 
   mutable std::mutex mutex_;
   std::deque<Segment> segments_;

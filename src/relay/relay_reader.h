@@ -38,6 +38,8 @@ class RelayReader {
   [[nodiscard]] RawTransaction& raw() noexcept { return raw_; }
   [[nodiscard]] const Transaction& transaction() const noexcept { return transaction_; }
 
+  [[nodiscard]] const TransactionHead& head() const noexcept { return cursor_.commit().head; }
+
   [[nodiscard]] const RelayMark& mark() const noexcept { return cursor_.mark(); }
   [[nodiscard]] bool is_between_transactions() const noexcept { return !is_gathering_; }
 

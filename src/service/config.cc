@@ -189,6 +189,14 @@ SourceConfig& source_of(Section& pipe, std::vector<SourceConfig>& sources) {
   return *found;
 }
 
+void read_snapshot_settings(Section& section, PipeConfig& pipe) {
+  pipe.snapshot = section.flag("snapshot").value_or(false);
+  pipe.recovers = section.choice("recover", {"stop", "snapshot"}) == "snapshot";
+  pipe.snapshot_rate = static_cast<std::uint32_t>(section.integer("snapshot_rate", 0, 1'000'000'000).value_or(0));
+  pipe.snapshot_chunk_rows =
+      static_cast<std::uint32_t>(section.integer("snapshot_chunk_rows", 1, 100'000).value_or(pipe.snapshot_chunk_rows));
+}
+
 PipeConfig read_pipe(const std::string& name, Section& section, std::vector<SourceConfig>& sources) {
   SourceConfig& source = source_of(section, sources);
   PipeConfig pipe{.name = name,
@@ -204,6 +212,7 @@ PipeConfig read_pipe(const std::string& name, Section& section, std::vector<Sour
   pipe.with_sql = section.flag("with_sql").value_or(false);
   source.with_sql = source.with_sql || pipe.with_sql;
   pipe.dead_letter = section.path("dead_letter").value_or("");
+  read_snapshot_settings(section, pipe);
   pipe.transform = read_transform(section);
   pipe.sink = read_sink(section);
   pipe.digest = digest_of({{"section", section.digest()}, {"source", pipe.source}});
@@ -290,11 +299,13 @@ ServiceConfig config_for_one_pipe(const OnePipeFlags& flags) {
 
   for (const std::string& pattern : flags.include) given.emplace_back("include", pattern);
   for (const std::string& pattern : flags.exclude) given.emplace_back("exclude", pattern);
+  if (flags.snapshot) given.emplace_back("snapshot", "true");
   config.pipes.push_back({.name = "default",
                           .source = "default",
                           .include = checked_patterns(flags.include, {"--include"}),
                           .exclude = checked_patterns(flags.exclude, {"--exclude"}),
                           .sink = read_sink(section),
+                          .snapshot = flags.snapshot,
                           .digest = digest_of(given)});
   return config;
 }

@@ -37,6 +37,7 @@ struct OnePipeFlags {
   std::vector<std::string> exclude;
   std::string admin_listen;
   std::string log_format;
+  bool snapshot = false;
 };
 
 // A source and a pipe, both named `default`. Variables are not replaced, and messages name the flag.

@@ -12,13 +12,15 @@ namespace rowtap {
 // How far a pipe has got, in the source's terms alone, so that it holds without the relay log and after a failover.
 struct Checkpoint {
   Place place;
-  // Transactions behind `place` that were delivered in part, each with the first `seq` that was not. There is more
-  // than one only if a failover has changed their order.
+  // Transactions behind `place` that were delivered in part, as `ID@SECOND_IT_BEGAN`, each with the first `seq` that
+  // was not. There is more than one only if a failover has changed their order.
   std::map<std::string, std::uint64_t> begun;
   // A hash of the pipe's `include` and `exclude`.
   std::string filter;
   // SnapshotMerger::progress()
   std::string snapshot;
+  // The number of the last SnapshotOrder that `snapshot` has taken in.
+  std::int64_t order = 0;
 };
 
 // One line of JSON. Reading throws ErrorKind::kCorrupt, or kState for a newer version; `where` begins the message.

@@ -66,11 +66,13 @@ std::vector<PipeRecord> DataDir::pipes() {
   return records;
 }
 
-void DataDir::save(const PipeRecord& record, bool survives_power_loss) {
-  const std::string json = to_json(record);
+void DataDir::save(std::span<const PipeRecord> records, bool survives_power_loss) {
+  if (records.empty()) return;
   const std::scoped_lock lock(mutex_);
   database_.transact(survives_power_loss, [&] {
-    database_.run("INSERT INTO pipes VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET record = ?2", {record.name, json});
+    for (const PipeRecord& record : records) {
+      database_.run("INSERT INTO pipes VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET record = ?2", {record.name, to_json(record)});
+    }
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,7 +30,9 @@ class DataDir {
 
   // Ordered by name.
   std::vector<PipeRecord> pipes();
-  void save(const PipeRecord& record, bool survives_power_loss);
+  void save(const PipeRecord& record, bool survives_power_loss) { save({&record, 1}, survives_power_loss); }
+  // All or none.
+  void save(std::span<const PipeRecord> records, bool survives_power_loss);
 
  private:
   std::string path_;

@@ -101,6 +101,7 @@ void to_json(Json& json, const Checkpoint& checkpoint) {
   if (!checkpoint.begun.empty()) json["begun"] = checkpoint.begun;
   if (!checkpoint.filter.empty()) json["filter"] = checkpoint.filter;
   if (!checkpoint.snapshot.empty()) json["snapshot"] = checkpoint.snapshot;
+  if (checkpoint.order != 0) json["order"] = checkpoint.order;
 }
 
 void from_json(const Json& json, Checkpoint& checkpoint) {
@@ -124,6 +125,7 @@ void from_json(const Json& json, Checkpoint& checkpoint) {
   read_if_present(json, "begun", checkpoint.begun);
   read_if_present(json, "filter", checkpoint.filter);
   read_if_present(json, "snapshot", checkpoint.snapshot);
+  read_if_present(json, "order", checkpoint.order);
 }
 
 void to_json(Json& json, const ChangeName& name) {
@@ -139,7 +141,7 @@ void from_json(const Json& json, ChangeName& name) {
 NLOHMANN_JSON_SERIALIZE_ENUM(PipeFault::Cause, {{PipeFault::Cause::kOther, "other"},  // NOLINT
                                                 {PipeFault::Cause::kUnknownSchema, "unknown_schema"},
                                                 {PipeFault::Cause::kEmptiedSink, "emptied_sink"},
-                                                {PipeFault::Cause::kSnapshot, "snapshot"}})
+                                                {PipeFault::Cause::kSnapshot, "snapshot"}, {PipeFault::Cause::kRewind, "rewind"}})
 
 void to_json(Json& json, const PipeFault& fault) {
   json = {{"message", fault.message}, {"cause", fault.cause}};
@@ -178,6 +180,21 @@ void from_json(const Json& json, SnapshotRequest& request) {
   json.at("label").get_to(request.label);
 }
 
+NLOHMANN_JSON_SERIALIZE_ENUM(SnapshotOrder::Kind, {{SnapshotOrder::Kind::kCopy, "copy"},  // NOLINT
+                                                   {SnapshotOrder::Kind::kFirstCopy, "first_copy"},
+                                                   {SnapshotOrder::Kind::kCancel, "cancel"},
+                                                   {SnapshotOrder::Kind::kClearAndCopy, "clear_and_copy"}})
+
+void to_json(Json& json, const SnapshotOrder& order) {
+  json = {{"number", order.number}, {"kind", order.kind}, {"request", order.request}};
+}
+
+void from_json(const Json& json, SnapshotOrder& order) {
+  json.at("number").get_to(order.number);
+  json.at("kind").get_to(order.kind);
+  json.at("request").get_to(order.request);
+}
+
 void to_json(Json& json, const PipeRecord& record) {
   json = {{"version", kPipeRecordVersion},
           {"name", record.name},
@@ -187,8 +204,10 @@ void to_json(Json& json, const PipeRecord& record) {
           {"tables", record.tables},
           {"sink_has_checkpoint", record.sink_has_checkpoint},
           {"overrides_sink", record.overrides_sink},
-          {"snapshots", record.snapshots},
-          {"cancels_snapshot", record.cancels_snapshot},
+          {"rewinding", record.is_rewinding},
+          {"doubts_catalog", record.doubts_catalog},
+          {"has_ordered_first_copy", record.has_ordered_first_copy},
+          {"orders", record.orders},
           {"paused", record.is_paused},
           {"forgotten", record.is_forgotten},
           {"skips", record.skips},
@@ -207,8 +226,10 @@ void from_json(const Json& json, PipeRecord& record) {
   json.at("tables").get_to(record.tables);
   json.at("sink_has_checkpoint").get_to(record.sink_has_checkpoint);
   json.at("overrides_sink").get_to(record.overrides_sink);
-  json.at("snapshots").get_to(record.snapshots);
-  json.at("cancels_snapshot").get_to(record.cancels_snapshot);
+  json.at("rewinding").get_to(record.is_rewinding);
+  json.at("doubts_catalog").get_to(record.doubts_catalog);
+  json.at("has_ordered_first_copy").get_to(record.has_ordered_first_copy);
+  json.at("orders").get_to(record.orders);
   json.at("paused").get_to(record.is_paused);
   json.at("forgotten").get_to(record.is_forgotten);
   json.at("skips").get_to(record.skips);

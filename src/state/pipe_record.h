@@ -26,12 +26,28 @@ struct PipeFault {
     kUnknownSchema,  // The relay log lacks the columns, so another try must ask the server.
     kEmptiedSink,
     kSnapshot,
+    kRewind,
   };
 
   std::string message;
   Cause cause = Cause::kOther;
   // What `skip` would pass over.
   std::optional<ChangeName> change;
+};
+
+// Kept after the checkpoint has taken it in, as a sink that loses its last writes loses that too.
+struct SnapshotOrder {
+  enum class Kind : std::uint8_t {
+    kCopy,
+    kFirstCopy,  // Not for a sink that already holds a checkpoint.
+    kCancel,
+    kClearAndCopy,
+  };
+
+  // The time, so that numbers also rise from one data directory to the next.
+  std::int64_t number = 0;
+  Kind kind = Kind::kCopy;
+  SnapshotRequest request;
 };
 
 // All that the data directory holds of one pipe.
@@ -47,13 +63,17 @@ struct PipeRecord {
   // Where the sink keeps one, that one counts, and this may lag.
   std::optional<Checkpoint> checkpoint;
   bool sink_has_checkpoint = false;
-  // A start or a rewind that has yet to become a checkpoint: as --from, or empty for where the relay log begins.
+  // Where to go once it has been made a checkpoint: as --from, or empty for where the relay log begins.
   std::optional<std::string> start;
-  // By a command, `start` or `checkpoint` counts whatever the sink says.
+  // Else a checkpoint in the sink comes before `start`.
+  bool is_rewinding = false;
+  // By a command, `checkpoint` counts whatever the sink says.
   bool overrides_sink = false;
-  // These wait to be taken into the checkpoint, after the snapshot in it has been given up if so told.
-  std::vector<SnapshotRequest> snapshots;
-  bool cancels_snapshot = false;
+  // The next try asks the server for columns that the relay log lacks.
+  bool doubts_catalog = false;
+  bool has_ordered_first_copy = false;
+  // Oldest first.
+  std::vector<SnapshotOrder> orders;
 
   bool is_paused = false;
   // Only its name is left, so that a new pipe of that name ignores the sink's checkpoint.
@@ -61,6 +81,14 @@ struct PipeRecord {
   std::optional<PipeFault> fault;
   std::vector<ChangeName> skips;
   std::vector<std::string> notes;
+
+  void add_order(SnapshotOrder::Kind kind, SnapshotRequest request = {});
+  [[nodiscard]] bool has_waiting_order() const noexcept {
+    return !orders.empty() && (!checkpoint || checkpoint->order < orders.back().number);
+  }
+  void add_note(const std::string& note);
+  // So that the pipe tries again.
+  void clear_fault();
 };
 
 // As for a checkpoint.

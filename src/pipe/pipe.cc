@@ -1,0 +1,69 @@
+#include "pipe/pipe.h"
+
+#include "pipe/pipe_run.h"
+#include "relay/wording.h"
+
+namespace rowtap {
+
+Pipe::Pipe(DataDir& data, Source& source, PipeConfig config, PipeRecord record)
+    : data_(&data),
+      source_(&source),
+      config_(std::move(config)),
+      board_("pipe", config_.name),
+      catch_up_board_("pipe", config_.name),
+      keeper_(data, source, board_, bell_, std::move(record)) {}
+
+Pipe::~Pipe() { halt(); }
+
+void Pipe::start() {
+  if (context_) return;
+  const PipeRecord& record = keeper_.record();
+  if (record.fault) {
+    board_.set(RunState::kStopped, record.fault->message);
+  } else {
+    board_.set(record.is_paused ? RunState::kPaused : RunState::kStarting);
+  }
+  auto context = std::make_unique<PipeContext>();
+  context->config = &config_;
+  context->source = source_;
+  context->board = &board_;
+  context->catch_up_board = &catch_up_board_;
+  context->bell = &bell_;
+  context->catch_up_path = data_->catch_up_path(config_.name);
+  context->sink_state_path = data_->pipe_path(config_.name) + "/sink";
+  context->warnings = Warnings([this](const std::string& message) { board_.log(LogLevel::kWarning, in_source_terms(message)); });
+  thread_ = std::async(std::launch::async, [this, own = context.get()] { PipeRun(*own, keeper_).run(); });
+  context_ = std::move(context);
+}
+
+void Pipe::ask_to_halt() {
+  if (!context_) return;
+  context_->stop.raise();
+  bell_.ring();
+}
+
+void Pipe::halt(Clock::time_point deadline) {
+  if (!context_) return;
+  ask_to_halt();
+  if (thread_.wait_until(deadline) != std::future_status::ready) {
+    board_.log(LogLevel::kWarning, "the sink has not answered; what it has not confirmed is delivered at the next start");
+    context_->abort.raise();
+    thread_.wait();
+  }
+  context_.reset();
+}
+
+PipeStatus Pipe::status() const {
+  const Health health = board_.health();
+  PipeStatus status;
+  keeper_.report(status);
+  status.health = health;
+  const Health catch_up = catch_up_board_.health();
+  status.health.errors += catch_up.errors;
+  if ((health.state == RunState::kRunning || health.state == RunState::kStarting) && !catch_up.problem.empty()) {
+    status.health = {RunState::kRetrying, catch_up.state_seconds, catch_up.problem, status.health.errors};
+  }
+  return status;
+}
+
+}  // namespace rowtap

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <future>
+#include <memory>
+
+#include "admin/status.h"
+#include "pipe/pipe_context.h"
+#include "pipe/pipe_keeper.h"
+
+namespace rowtap {
+
+// One consumer of a source, with a thread while it runs. status() is for any thread, except during reconfigure().
+class Pipe {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // The references must outlive it. It holds the source's whole relay log until it has started.
+  Pipe(DataDir& data, Source& source, PipeConfig config, PipeRecord record);
+  Pipe(const Pipe&) = delete;
+  Pipe& operator=(const Pipe&) = delete;
+  ~Pipe();
+
+  // Does nothing unless it has been halted, or is new.
+  void start();
+  // Has it deliver what is in hand, and end.
+  void ask_to_halt();
+  // The same, and waits. A sink that has not answered by the deadline is left.
+  void halt(Clock::time_point deadline = default_deadline());
+  static Clock::time_point default_deadline() { return Clock::now() + std::chrono::seconds(5); }
+
+  // While it is halted. The source stays the same.
+  void reconfigure(PipeConfig config) { config_ = std::move(config); }
+  // Changes need it halted.
+  [[nodiscard]] PipeKeeper& keeper() noexcept { return keeper_; }
+  [[nodiscard]] const PipeConfig& config() const noexcept { return config_; }
+  [[nodiscard]] PipeStatus status() const;
+
+ private:
+  DataDir* data_;
+  Source* source_;
+  PipeConfig config_;
+  HealthBoard board_;
+  HealthBoard catch_up_board_;
+  Doorbell bell_;
+  PipeKeeper keeper_;
+
+  std::unique_ptr<PipeContext> context_;
+  std::future<void> thread_;
+};
+
+}  // namespace rowtap

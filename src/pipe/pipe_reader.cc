@@ -1,0 +1,187 @@
+#include "pipe/pipe_reader.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "relay/wording.h"
+
+namespace rowtap {
+namespace {
+
+SnapshotMerger::Options merger_options(PipeContext& context, std::shared_ptr<SnapshotListeners> listeners) {
+  constexpr std::uint32_t kChunkBytes = std::uint32_t{1} << 20;
+  const PipeConfig& pipe = *context.config;
+  return {.address = context.source->config().server,
+          .filter = TableFilter(pipe.include, pipe.exclude),
+          .copy = {.rows_per_second = pipe.snapshot_rate,
+                   .chunk_rows = pipe.snapshot_chunk_rows,
+                   .chunk_bytes = kChunkBytes,
+                   .listeners = std::move(listeners)},
+          .on_warning = [&context](const std::string& message) { context.warnings.warn(message); },
+          .on_notice = [&context](const std::string& message) { context.board->log(LogLevel::kInfo, message); }};
+}
+
+}  // namespace
+
+PipeReader::PipeReader(PipeContext& context, Options options)
+    : context_(&context),
+      checkpoint_(std::move(options.start)),
+      feed_(context, checkpoint_.place, options.doubts_catalog),
+      skips_(std::move(options.skips)),
+      has_transform_(context.config->transform != nullptr),
+      transform_(context.config->transform, options.ignores_case),
+      decoder_(context.warnings,
+               has_transform_ ? [this](Change& change) { return is_observing_ || transform_.admit(change); }
+                              : TransactionDecoder::Admit()),
+      merger_(merger_options(context, std::move(options.listeners)), context.stop, checkpoint_.snapshot),
+      awaits_begun_(!checkpoint_.begun.empty()) {
+  using Kind = SnapshotOrder::Kind;
+  for (SnapshotOrder& order : options.orders) {
+    if (order.kind == Kind::kCancel || order.kind == Kind::kClearAndCopy) merger_.cancel();
+    if (order.kind != Kind::kCancel) merger_.request(std::move(order.request));
+  }
+  checkpoint_.snapshot = merger_.progress();
+}
+
+std::chrono::milliseconds PipeReader::patience() const {
+  if (merger_.done() || awaits_begun_ || !feed_.spot()) return feed_.patience();
+  const auto until_poll = std::chrono::ceil<std::chrono::milliseconds>(next_poll_ - Clock::now());
+  return std::clamp(until_poll, std::chrono::milliseconds(0), feed_.patience());
+}
+
+const Checkpoint& PipeReader::checkpoint() {
+  checkpoint_.place = feed_.place();
+  if (is_in_transaction_ && next_seq_ > 0) checkpoint_.begun[begun_key()] = next_seq_;
+  return checkpoint_;
+}
+
+// With the time, since a server that was restored from a backup gives a GTID to another transaction.
+std::string PipeReader::begun_key() {
+  return fmt::format("{}@{}", feed_.reader().transaction().id, feed_.reader().head().first_statement_time);
+}
+
+void PipeReader::advance() {
+  next_seq_ = pending_.front().seq + 1;
+  pending_ = pending_.subspan(1);
+  ++moves_;
+  if (pending_.empty()) finish_piece();
+}
+
+const Change* PipeReader::refill() {
+  is_at_head_ = false;
+  if (is_in_transaction_) {
+    take(decoder_.next_batch());
+  } else {
+    if (!merger_.done()) poll_snapshot();
+    if (!pending_.empty()) return pending_.data();
+    const std::optional<Feed::Spot> before = feed_.spot();
+    const RelayReader::Step step = feed_.next();
+    const std::optional<Feed::Spot> after = feed_.spot();
+    is_at_head_ = step == RelayReader::Step::kAtHead;
+    if (!is_at_head_ || (after && (!before || before->own_log != after->own_log))) {
+      ++moves_;
+      next_poll_ = {};
+    }
+    if (step == RelayReader::Step::kTransaction) begin_transaction();
+  }
+  return pending_.empty() ? nullptr : pending_.data();
+}
+
+void PipeReader::poll_snapshot() {
+  // Until the feed has found its place, the server may not have it.
+  if (awaits_begun_ || !feed_.spot() || Clock::now() < next_poll_) return;
+  admitted_rows_.clear();
+  try {
+    const SnapshotStep step = merger_.poll(feed_.place());
+    next_poll_ = Clock::now() + step.wait;
+    for (Change row : step.rows) {
+      if (!has_transform_ || transform_.admit(row)) admitted_rows_.push_back(row);
+    }
+  } catch (const Error& error) {
+    const std::string& pipe = context_->config->name;
+    throw PipeStop{{fmt::format("the snapshot can't go on: {}; then run rowtap pipe resume {}, or give it up with rowtap "
+                                "pipe snapshot {} --cancel",
+                                in_source_terms(error.what()), pipe, pipe),
+                    PipeFault::Cause::kSnapshot}};
+  }
+  pending_ = admitted_rows_;
+  is_in_chunk_ = !pending_.empty();
+  if (!is_in_chunk_) settle_snapshot();
+}
+
+void PipeReader::settle_snapshot() {
+  if (checkpoint_.snapshot == merger_.progress()) return;
+  checkpoint_.snapshot = merger_.progress();
+  ++moves_;
+}
+
+void PipeReader::begin_transaction() {
+  RelayReader& reader = feed_.reader();
+  awaits_begun_ = false;
+  if (!reader.raw().has_changes) return reader.pass();
+  next_seq_ = 0;
+  if (!checkpoint_.begun.empty()) recall_begun();
+  const std::string& id = reader.transaction().id;
+  if (!skips_.empty() && skips_.use({id})) {
+    context_->warnings.warn(fmt::format("skipped the transaction {} at {}", id, reader.head().start.to_string()));
+    return finish_transaction();
+  }
+  const std::span<const Change> changes = decode();
+  is_in_transaction_ = true;
+  take(changes);
+}
+
+void PipeReader::recall_begun() {
+  if (const auto found = checkpoint_.begun.find(begun_key()); found != checkpoint_.begun.end()) {
+    next_seq_ = found->second;
+    return;
+  }
+  const std::string& id = feed_.reader().transaction().id;
+  if (const auto other = checkpoint_.begun.lower_bound(id + '@');
+      other != checkpoint_.begun.end() && other->first.starts_with(id + '@')) {
+    fail(ErrorKind::kDiverged,
+         "a part of {} was delivered, and the server now has another transaction of that name; it was reset or restored. "
+         "Mend the sink, and start with --from a position or a time",
+         id);
+  }
+}
+
+std::span<const Change> PipeReader::decode() {
+  RelayReader& reader = feed_.reader();
+  try {
+    if (!merger_.done()) {
+      is_observing_ = true;
+      const std::span<const Change> first = decoder_.start(reader.raw(), reader.transaction());
+      merger_.observe(first);
+      const bool is_deliverable = !has_transform_ && !decoder_.has_more();
+      while (decoder_.has_more()) merger_.observe(decoder_.next_batch());
+      is_observing_ = false;
+      if (is_deliverable) return first;
+    }
+    return decoder_.start(reader.raw(), reader.transaction());
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kIo) throw;
+    const auto cause = error.kind() == ErrorKind::kSchema ? PipeFault::Cause::kUnknownSchema : PipeFault::Cause::kOther;
+    throw PipeStop{{in_pipe_terms(error.what(), context_->config->name), cause, ChangeName{reader.transaction().id}}};
+  }
+}
+
+void PipeReader::take(std::span<const Change> changes) {
+  pending_ = {std::ranges::lower_bound(changes, next_seq_, {}, &Change::seq), changes.end()};
+  if (pending_.empty()) finish_piece();
+}
+
+void PipeReader::finish_piece() {
+  if (std::exchange(is_in_chunk_, false)) return settle_snapshot();
+  if (!decoder_.has_more()) finish_transaction();
+}
+
+void PipeReader::finish_transaction() {
+  if (!checkpoint_.begun.empty()) checkpoint_.begun.erase(begun_key());
+  is_in_transaction_ = false;
+  feed_.reader().pass();
+  ++moves_;
+  if (!checkpoint_.snapshot.empty()) settle_snapshot();
+}
+
+}  // namespace rowtap

@@ -1,0 +1,50 @@
+#include "relay/source.h"
+
+#include <utility>
+
+namespace rowtap {
+
+Source::Source(const SourceConfig& config, const std::string& directory)
+    : config_(config),
+      board_("source", config.name),
+      relay_(directory, config.relay, [this](const std::string& message) { board_.log(LogLevel::kWarning, message); }) {}
+
+void Source::reconfigure(const SourceConfig& config) {
+  stop();
+  config_ = config;
+  relay_.log.set_limits(config.relay);
+  board_.set(RunState::kStarting);
+}
+
+SourceStatus Source::status() const {
+  const std::optional<RelayPlace> end = relay_.log.end();
+  return {.name = config_.name,
+          .server = intake_ ? intake_->server_name() : std::string(),
+          .health = board_.health(),
+          .position = end ? position_status(end->place) : PositionStatus(),
+          .lag_seconds = lag_seconds(),
+          .transactions = intake_ ? intake_->transactions() : 0,
+          .relay_bytes = relay_.log.bytes_behind({}),
+          .relay_segments = relay_.log.segment_count()};
+}
+
+void Source::keep_house(bool is_last) {
+  try {
+    relay_.log.trim();
+    relay_.log.sync(is_last);
+    const std::optional<RelayLog::Segment> oldest = relay_.log.segment_from(0);
+    if (oldest && std::exchange(pruned_before_, oldest->number) != oldest->number) {
+      relay_.history.prune(oldest->head.start.schema_version);
+    }
+    has_failed_to_keep_house_ = false;
+  } catch (const Error& error) {
+    if (!std::exchange(has_failed_to_keep_house_, true)) board_.log(LogLevel::kWarning, error.what());
+  }
+}
+
+PositionStatus position_status(const Place& place) {
+  return {place.position.file, place.position.offset,
+          place.is_located_by_gtids() ? place.history.gtids.to_string() : std::string(), place.history.last.commit_micros};
+}
+
+}  // namespace rowtap

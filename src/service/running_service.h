@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <string>
+
+#include "admin/status.h"
+#include "pipe/pipe.h"
+#include "pipe/table_survey.h"
+#include "service/config.h"
+#include "state/data_dir.h"
+
+namespace rowtap {
+
+// The sources and pipes of one process. All but status() and command() is for the thread that made it.
+class RunningService final : public ServiceControl {
+ public:
+  explicit RunningService(std::unique_ptr<DataDir> data) noexcept : data_(std::move(data)) {}
+  RunningService(const RunningService&) = delete;
+  RunningService& operator=(const RunningService&) = delete;
+  ~RunningService() override { shut_down(); }
+
+  // Takes the sources and pipes that differ out of service, and sets up the new ones for start(). A configuration that
+  // doesn't fit the servers' tables throws ErrorKind::kUsage before anything has changed. Throws Stopped too.
+  void configure(const ServiceConfig& config, const StopSignal& stop);
+  void start();
+  void set_reload_error(std::string error);
+  void keep_house();
+  // Drains the pipes and stores their checkpoints. Commands are refused from then on.
+  void shut_down();
+
+  ServiceStatus status() override;
+  std::string command(const PipeCommand& command) override;
+
+ private:
+  using Sources = std::map<std::string, std::unique_ptr<Source>>;
+  using Records = std::map<std::string, PipeRecord>;
+  using Surveys = std::map<std::string, std::optional<TableSurvey>>;
+
+  Records stored_records();
+  Surveys survey(const ServiceConfig& config, Sources& added, Records& records, const StopSignal& stop);
+  void halt_what_differs(const ServiceConfig& config);
+  void adopt_pipes(const ServiceConfig& config, Sources& added, const Surveys& surveys);
+  void replace(const ServiceConfig& config, Sources& added, Records& records);
+  Source& source_named(const std::string& name, Sources& added);
+  std::string command_removed(const PipeCommand& command);
+  std::string carry_out(const PipeCommand& command, Pipe& pipe);
+
+  std::unique_ptr<DataDir> data_;
+  const std::chrono::steady_clock::time_point started_at_ = std::chrono::steady_clock::now();
+
+  // One command or change of configuration at a time. They may take seconds, so the status needs only the second lock.
+  std::mutex steering_;
+  std::shared_mutex layout_;
+  bool is_shut_down_ = false;
+  Sources sources_;
+  std::map<std::string, std::unique_ptr<Pipe>> pipes_;
+  std::vector<PipeRecord> removed_;
+  std::string reload_error_;
+};
+
+}  // namespace rowtap

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "config/spelling.h"
+#include "config/section.h"
 #include "relay/wording.h"
 #include "rowtap/filter.h"
 #include "source/bound.h"
@@ -54,7 +54,8 @@ std::string skip(PipeRecord& record) {
     return "goes on without what its sink held";
   }
   if (!fault.change) {
-    fail(ErrorKind::kUsage, "the pipe {} is not stopped at a change or a transaction that can be skipped, but: {}", record.name, fault.message);
+    fail(ErrorKind::kUsage, "the pipe {} is not stopped at a change or a transaction that can be skipped, but: {}",
+         record.name, fault.message);
   }
   record.fault.reset();
   record.skips.push_back(*fault.change);
@@ -66,7 +67,8 @@ std::string snapshot(PipeRecord& record, const PipeCommand& command) {
   using Kind = SnapshotOrder::Kind;
   const bool is_partial = !command.tables.empty() || !command.where.empty();
   if (command.cancels ? is_partial || command.clears : is_partial && command.clears) {
-    fail(ErrorKind::kUsage, "--{} is for the whole pipe, and takes no other flag", command.cancels ? "cancel" : "clear");
+    fail(ErrorKind::kUsage, "--{} is for the whole pipe, and takes no other flag",
+         command.cancels ? "cancel" : "clear");
   }
   const TableFilter checked(command.tables, {});
   if (command.cancels) {
@@ -76,13 +78,15 @@ std::string snapshot(PipeRecord& record, const PipeCommand& command) {
     return "gives up its snapshots";
   }
   const bool refills = is_stopped_for(record, Cause::kEmptiedSink) && !is_partial;
-  record.add_order(command.clears || refills ? Kind::kClearAndCopy : Kind::kCopy, {.tables = {command.tables}, .where = command.where});
+  record.add_order(command.clears || refills ? Kind::kClearAndCopy : Kind::kCopy,
+                   {.tables = {command.tables}, .where = command.where});
   if (!is_partial) record.notes.clear();
   if (refills) {
     record.fault.reset();
     record.overrides_sink = true;
   }
-  return record.fault || record.is_paused ? "copies its tables once it is resumed" : "copies its tables; rowtap status shows the progress";
+  return record.fault || record.is_paused ? "copies its tables once it is resumed"
+                                          : "copies its tables; rowtap status shows the progress";
 }
 
 std::string forget(PipeRecord& record) {

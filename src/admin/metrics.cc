@@ -83,7 +83,8 @@ void add_source(Families& families, const SourceStatus& source) {
 }
 
 void add_snapshot(Families& families, const Labels& own, const SnapshotStatus& snapshot) {
-  const std::uint64_t left_in_table = std::max(snapshot.estimated_table_rows, snapshot.table_rows) - snapshot.table_rows;
+  const std::uint64_t left_in_table =
+      std::max(snapshot.estimated_table_rows, snapshot.table_rows) - snapshot.table_rows;
   families.add("pipe_snapshot_active", "1 while a snapshot runs or waits", own, snapshot.is_active);
   families.add("pipe_snapshot_rows_total", "Rows that snapshots have read", own, snapshot.rows);
   families.add("pipe_snapshot_tables_total", "Tables that snapshots have completed", own, snapshot.complete_tables);

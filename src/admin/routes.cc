@@ -24,7 +24,7 @@ struct VerbName {
   Verb verb;
   std::string_view name;
 };
-constexpr std::array kVerbNames{VerbName{Verb::kPause, "pause"}, VerbName{Verb::kResume, "resume"},
+constexpr std::array kVerbNames{VerbName{Verb::kPause, "pause"},   VerbName{Verb::kResume, "resume"},
                                 VerbName{Verb::kRewind, "rewind"}, VerbName{Verb::kSkip, "skip"},
                                 VerbName{Verb::kForget, "forget"}, VerbName{Verb::kSnapshot, "snapshot"}};
 
@@ -144,7 +144,8 @@ HttpRequest command_request(const PipeCommand& command) {
   Json parameters = Json::object();
   if (command.verb == Verb::kRewind) parameters["to"] = command.to;
   if (command.verb == Verb::kSnapshot) {
-    parameters = {{"tables", command.tables}, {"where", command.where}, {"clear", command.clears}, {"cancel", command.cancels}};
+    parameters = {
+        {"tables", command.tables}, {"where", command.where}, {"clear", command.clears}, {"cancel", command.cancels}};
   }
   const std::string_view verb = std::ranges::find(kVerbNames, command.verb, &VerbName::verb)->name;
   return {

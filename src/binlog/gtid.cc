@@ -82,7 +82,8 @@ std::optional<Gtid> Gtid::parse(std::string_view text) {
   const auto parts = split_at(':', text);
   Gtid gtid{.tag = std::string(parts.size() == 3 ? parts[1] : "")};
   const bool has_its_parts = parts.size() == 2 || is_gtid_tag(gtid.tag);
-  if (!has_its_parts || !parse_uuid(parts[0], gtid.uuid) || !parse_number(parts.back(), gtid.number)) return std::nullopt;
+  if (!has_its_parts || !parse_uuid(parts[0], gtid.uuid) || !parse_number(parts.back(), gtid.number))
+    return std::nullopt;
   return gtid;
 }
 

@@ -61,8 +61,8 @@ class ProgressBar final : public SnapshotListener {
  private:
   void draw() {
     drawn_at_ = Clock::now();
-    const std::uint64_t left = start_.estimated_rows - std::min(table_rows_, start_.estimated_rows) +
-                               start_.estimated_later_rows;
+    const std::uint64_t left =
+        start_.estimated_rows - std::min(table_rows_, start_.estimated_rows) + start_.estimated_later_rows;
     // The total is an estimate, so the bar is never full.
     const std::uint64_t percent = total_rows_ * 100 / (total_rows_ + left + 1);
     std::string bar(percent * kBarCells / 100, '#');

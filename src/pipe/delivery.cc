@@ -17,7 +17,8 @@ constexpr auto kQuietInterval = 1s;
 
 }  // namespace
 
-Delivery::Delivery(PipeContext& context, PipeReader& reader, std::unique_ptr<Sink> sink, Suspicion suspicion, Hooks hooks)
+Delivery::Delivery(PipeContext& context, PipeReader& reader, std::unique_ptr<Sink> sink, Suspicion suspicion,
+                   Hooks hooks)
     : context_(&context), reader_(&reader), sink_(std::move(sink)), suspicion_(suspicion), hooks_(std::move(hooks)) {}
 
 void Delivery::begin(bool clears) {
@@ -73,7 +74,8 @@ void Delivery::rest() {
     hooks_.on_idle();
   }
   const Clock::time_point next_duty = (has_moved() ? sent_at_ : std::max(sent_at_, tended_at_)) + kQuietInterval;
-  context_->bell->wait(std::min(reader_->patience(), std::chrono::ceil<std::chrono::milliseconds>(next_duty - Clock::now())));
+  context_->bell->wait(
+      std::min(reader_->patience(), std::chrono::ceil<std::chrono::milliseconds>(next_duty - Clock::now())));
 }
 
 void Delivery::deliver(const Change& change) {
@@ -175,9 +177,10 @@ void Delivery::refuse(const RefusedChange& change, const std::string& reason) {
 
 void Delivery::stop_at(ChangeName name, const std::string& problem) const {
   const std::string& pipe = context_->config->name;
-  throw PipeStop{{fmt::format("{}. Mend that and run rowtap pipe resume {}, or pass over the change with rowtap pipe skip {}",
-                              problem, pipe, pipe),
-                  PipeFault::Cause::kOther, std::move(name)}};
+  throw PipeStop{
+      {fmt::format("{}. Mend that and run rowtap pipe resume {}, or pass over the change with rowtap pipe skip {}",
+                   problem, pipe, pipe),
+       PipeFault::Cause::kOther, std::move(name)}};
 }
 
 void Delivery::send() {

@@ -31,7 +31,8 @@ void Pipe::start() {
   context->bell = &bell_;
   context->catch_up_path = data_->catch_up_path(config_.name);
   context->sink_state_path = data_->pipe_path(config_.name) + "/sink";
-  context->warnings = Warnings([this](const std::string& message) { board_.log(LogLevel::kWarning, in_source_terms(message)); });
+  context->warnings =
+      Warnings([this](const std::string& message) { board_.log(LogLevel::kWarning, in_source_terms(message)); });
   thread_ = std::async(std::launch::async, [this, own = context.get()] { PipeRun(*own, keeper_).run(); });
   context_ = std::move(context);
 }
@@ -46,7 +47,8 @@ void Pipe::halt(Clock::time_point deadline) {
   if (!context_) return;
   ask_to_halt();
   if (thread_.wait_until(deadline) != std::future_status::ready) {
-    board_.log(LogLevel::kWarning, "the sink has not answered; what it has not confirmed is delivered at the next start");
+    board_.log(LogLevel::kWarning,
+               "the sink has not answered; what it has not confirmed is delivered at the next start");
     context_->abort.raise();
     thread_.wait();
   }

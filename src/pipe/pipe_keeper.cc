@@ -70,14 +70,16 @@ void PipeKeeper::save(bool survives_power_loss) {
     // Stopping would keep the relay log from shrinking, and a checkpoint that lags loses nothing.
     if (std::exchange(has_failed_to_save_, true)) return;
     board_->count_error();
-    board_->log(LogLevel::kWarning, std::string(error.what()) + "; the pipe goes on, and stores its position when it can");
+    board_->log(LogLevel::kWarning,
+                std::string(error.what()) + "; the pipe goes on, and stores its position when it can");
   }
 }
 
 void PipeKeeper::hold() {
   if (record_.start && (record_.start->empty() || !record_.fault)) return hold_.keep_from(0);
   if (spot_) return hold_.keep_from(spot_->segment);
-  hold_.keep_from(record_.checkpoint ? segment_for(source_->relay().log, record_.checkpoint->place) : RelayLog::kNoSegment);
+  hold_.keep_from(record_.checkpoint ? segment_for(source_->relay().log, record_.checkpoint->place)
+                                     : RelayLog::kNoSegment);
 }
 
 void PipeKeeper::locate() {

@@ -30,9 +30,9 @@ PipeReader::PipeReader(PipeContext& context, Options options)
       skips_(std::move(options.skips)),
       has_transform_(context.config->transform != nullptr),
       transform_(context.config->transform, options.ignores_case),
-      decoder_(context.warnings,
-               has_transform_ ? [this](Change& change) { return is_observing_ || transform_.admit(change); }
-                              : TransactionDecoder::Admit()),
+      decoder_(context.warnings, has_transform_
+                                     ? [this](Change& change) { return is_observing_ || transform_.admit(change); }
+                                     : TransactionDecoder::Admit()),
       merger_(merger_options(context, std::move(options.listeners)), context.stop, checkpoint_.snapshot),
       awaits_begun_(!checkpoint_.begun.empty()) {
   using Kind = SnapshotOrder::Kind;
@@ -99,10 +99,11 @@ void PipeReader::poll_snapshot() {
     }
   } catch (const Error& error) {
     const std::string& pipe = context_->config->name;
-    throw PipeStop{{fmt::format("the snapshot can't go on: {}; then run rowtap pipe resume {}, or give it up with rowtap "
-                                "pipe snapshot {} --cancel",
-                                in_source_terms(error.what()), pipe, pipe),
-                    PipeFault::Cause::kSnapshot}};
+    throw PipeStop{
+        {fmt::format("the snapshot can't go on: {}; then run rowtap pipe resume {}, or give it up with rowtap "
+                     "pipe snapshot {} --cancel",
+                     in_source_terms(error.what()), pipe, pipe),
+         PipeFault::Cause::kSnapshot}};
   }
   pending_ = admitted_rows_;
   is_in_chunk_ = !pending_.empty();
@@ -140,7 +141,8 @@ void PipeReader::recall_begun() {
   if (const auto other = checkpoint_.begun.lower_bound(id + '@');
       other != checkpoint_.begun.end() && other->first.starts_with(id + '@')) {
     fail(ErrorKind::kDiverged,
-         "a part of {} was delivered, and the server now has another transaction of that name; it was reset or restored. "
+         "a part of {} was delivered, and the server now has another transaction of that name; it was reset or "
+         "restored. "
          "Mend the sink, and start with --from a position or a time",
          id);
   }

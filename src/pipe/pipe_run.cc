@@ -80,7 +80,8 @@ bool PipeRun::survive(const Error& error) {
 void PipeRun::stop(PipeFault fault) {
   const bool leaves_rewind = keeper_->record().is_rewinding && keeper_->record().checkpoint;
   if (leaves_rewind) {
-    fault = {fmt::format("it was not rewound: {}. With rowtap pipe resume {} it goes on where it was", fault.message, context_->config->name),
+    fault = {fmt::format("it was not rewound: {}. With rowtap pipe resume {} it goes on where it was", fault.message,
+                         context_->config->name),
              PipeFault::Cause::kRewind};
   }
   // The state follows the record, so that a command which it prompts finds the fault.
@@ -129,8 +130,9 @@ bool PipeRun::ignores_case() {
 }
 
 std::optional<std::string> PipeRun::open_sink(std::unique_ptr<Sink>& sink) {
-  sink = context_->config->sink->make({context_->config->name, context_->sink_state_path, ignores_case(), &context_->abort,
-                                       [this](const std::string& message) { context_->warnings.warn(message); }});
+  sink =
+      context_->config->sink->make({context_->config->name, context_->sink_state_path, ignores_case(), &context_->abort,
+                                    [this](const std::string& message) { context_->warnings.warn(message); }});
   try {
     return sink->open();
   } catch (const Refusal& refusal) {
@@ -143,10 +145,11 @@ Checkpoint PipeRun::stored_here(const Sink& sink) {
   if (sink.keeps_checkpoint() && record.sink_has_checkpoint && !record.overrides_sink) {
     const std::string cause = record.sink + " has lost the pipe's checkpoint, so it was emptied or replaced";
     if (!context_->config->recovers) {
-      throw PipeStop{{fmt::format("{0}. Fill it again with rowtap pipe snapshot {1} or rowtap pipe rewind {1}, or go on "
-                                  "without what it held with rowtap pipe skip {1}",
-                                  cause, record.name),
-                      PipeFault::Cause::kEmptiedSink}};
+      throw PipeStop{
+          {fmt::format("{0}. Fill it again with rowtap pipe snapshot {1} or rowtap pipe rewind {1}, or go on "
+                       "without what it held with rowtap pipe skip {1}",
+                       cause, record.name),
+           PipeFault::Cause::kEmptiedSink}};
     }
     context_->board->count_error();
     recover(cause, false);
@@ -164,8 +167,10 @@ Checkpoint PipeRun::stored_in_sink(const std::string& text) {
                                         checkpoint.place.to_string()));
   }
   // The record tells of the filter that the pipe last ran with, unless the checkpoint is from another data directory.
-  if (!record.sink_has_checkpoint && !checkpoint.filter.empty() && checkpoint.filter != filter_hash(*context_->config)) {
-    const std::string note = "the checkpoint in the sink is from other `include` or `exclude` patterns, so earlier rows of added tables";
+  if (!record.sink_has_checkpoint && !checkpoint.filter.empty() &&
+      checkpoint.filter != filter_hash(*context_->config)) {
+    const std::string note =
+        "the checkpoint in the sink is from other `include` or `exclude` patterns, so earlier rows of added tables";
     context_->warnings.warn(note + (context_->config->snapshot ? " are copied with all others" : " are missing"));
     keeper_->change([&](PipeRecord& changed) {
       if (!context_->config->snapshot) return changed.add_note(note + " are missing");
@@ -206,10 +211,13 @@ void PipeRun::deliver() {
   }
   const bool keeps_checkpoint = sink->keeps_checkpoint();
   const bool is_from_sink = stored && keeps_checkpoint && !record.overrides_sink;
-  PipeReader::Options options = reader_options(is_from_sink ? stored_in_sink(*stored) : stored_here(*sink), is_from_sink);
+  PipeReader::Options options =
+      reader_options(is_from_sink ? stored_in_sink(*stored) : stored_here(*sink), is_from_sink);
   const bool clears = std::ranges::count(options.orders, OrderKind::kClearAndCopy, &SnapshotOrder::kind) > 0;
   // The sink learns by the check which keys it may hold.
-  if (clears) (void)TableSurvey::of_server(context_->source->config(), {context_->config}, context_->stop).check(*context_->config);
+  if (clears)
+    (void)TableSurvey::of_server(context_->source->config(), {context_->config}, context_->stop)
+        .check(*context_->config);
 
   PipeReader reader(*context_, std::move(options));
   bool has_begun = false;

@@ -34,7 +34,8 @@ std::string describe(const Change& change, const std::string& key) {
   if (!key.empty()) text += fmt::format(" ({}{})", key.substr(0, kMostKeyBytes), key.size() > kMostKeyBytes ? "…" : "");
   if (change.operation == Operation::kRead) return text + " in a snapshot";
   const Transaction& transaction = *change.transaction;
-  return fmt::format("{} in {}, seq {}, at {}:{}", text, transaction.id, change.seq, transaction.file, transaction.offset);
+  return fmt::format("{} in {}, seq {}, at {}:{}", text, transaction.id, change.seq, transaction.file,
+                     transaction.offset);
 }
 
 std::string json_of(const Change& change) {

@@ -15,15 +15,19 @@ std::vector<Table> tables_of(const Catalog& catalog) {
   std::vector<Table> tables;
   catalog.for_each_table([&](const TableEntry& entry) {
     const TableDefinition* definition = entry.definition.get();
-    if (entry.presence != Presence::kPresent || definition == nullptr || definition->kind != TableDefinition::Kind::kTable) return;
-    tables.push_back({entry.name.database, entry.name.table, definition->columns, definition->primary_key(), true, next_serial()});
+    if (entry.presence != Presence::kPresent || definition == nullptr ||
+        definition->kind != TableDefinition::Kind::kTable)
+      return;
+    tables.push_back(
+        {entry.name.database, entry.name.table, definition->columns, definition->primary_key(), true, next_serial()});
   });
   return tables;
 }
 
 }  // namespace
 
-TableSurvey TableSurvey::of_server(const SourceConfig& source, const std::vector<const PipeConfig*>& pipes, const StopSignal& stop) {
+TableSurvey TableSurvey::of_server(const SourceConfig& source, const std::vector<const PipeConfig*>& pipes,
+                                   const StopSignal& stop) {
   TableSurvey survey;
   use_any_server(source.server, source.server.endpoints.size(), stop, [&](Session session) {
     survey.ignores_case = session.settings().lower_case_table_names;
@@ -44,7 +48,8 @@ std::optional<TableSurvey> TableSurvey::of_history(Source& source) {
   return TableSurvey{tables_of(*catalog), catalog->settings().lower_case_table_names.value_or(false)};
 }
 
-TableFilter TableSurvey::filter_of(const std::vector<std::string>& include, const std::vector<std::string>& exclude) const {
+TableFilter TableSurvey::filter_of(const std::vector<std::string>& include,
+                                   const std::vector<std::string>& exclude) const {
   const TableFilter filter(include, exclude);
   return ignores_case ? filter.ignoring_case() : filter;
 }
@@ -72,7 +77,8 @@ TableSurvey::Findings TableSurvey::check(const PipeConfig& pipe) const {
     }
   }
   if (!wants_any) {
-    findings.warnings.emplace_back("`include` and `exclude` leave no table that exists now and that the account may read");
+    findings.warnings.emplace_back(
+        "`include` and `exclude` leave no table that exists now and that the account may read");
   } else if (findings.faults.empty()) {
     for (std::string& warning : transform.unmatched_blocks()) findings.warnings.push_back(std::move(warning));
   }

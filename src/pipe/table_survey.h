@@ -14,11 +14,13 @@ namespace rowtap {
 // A source's tables at about this time, to hold a pipe's settings against before any change has come.
 struct TableSurvey {
   // Throws an Error if the server can't be asked.
-  static TableSurvey of_server(const SourceConfig& source, const std::vector<const PipeConfig*>& pipes, const StopSignal& stop);
+  static TableSurvey of_server(const SourceConfig& source, const std::vector<const PipeConfig*>& pipes,
+                               const StopSignal& stop);
   // As of the relay log's end; nothing if that has not begun.
   static std::optional<TableSurvey> of_history(Source& source);
 
-  [[nodiscard]] TableFilter filter_of(const std::vector<std::string>& include, const std::vector<std::string>& exclude) const;
+  [[nodiscard]] TableFilter filter_of(const std::vector<std::string>& include,
+                                      const std::vector<std::string>& exclude) const;
 
   struct Findings {
     // Each would stop the pipe at the table's first change.

@@ -4,7 +4,8 @@ namespace rowtap {
 
 void Tally::find(const Change& change, std::uint64_t serial) {
   Counts*& counts = by_serial_[serial];
-  if (counts == nullptr || serial == 0) counts = &tables_[{std::string(change.database), std::string(change.table_name)}];
+  if (counts == nullptr || serial == 0)
+    counts = &tables_[{std::string(change.database), std::string(change.table_name)}];
   last_serial_ = serial;
   last_ = counts;
 }

@@ -224,7 +224,8 @@ void Intake::take_in(Capture& capture, RelayWriter& writer, std::optional<Positi
       wait = is_quiet ? 1s : 100ms;
       writer.note_move();
     } else if (step == Capture::Step::kTransaction) {
-      behind_since_micros_.store(std::max<std::int64_t>(cursor.transaction().commit_micros, 1), std::memory_order_relaxed);
+      behind_since_micros_.store(std::max<std::int64_t>(cursor.transaction().commit_micros, 1),
+                                 std::memory_order_relaxed);
       transactions_.fetch_add(1, std::memory_order_relaxed);
       writer.add_transaction();
     } else if (cursor.role() == EventRole::kControl) {
@@ -273,13 +274,15 @@ void Intake::wait_for_room() {
     log.trim(!log.is_at_cap());
     if (log.is_disk_full()) {
       board_->set(RunState::kPaused, fmt::format("the disk of {} is full; make room, or get the slowest pipe going. "
-                                                 "Nothing is lost while the server keeps its binlog", log.directory()));
+                                                 "Nothing is lost while the server keeps its binlog",
+                                                 log.directory()));
     } else if (!log.is_at_cap()) {
       return;
     } else if (!options_.is_catch_up) {
-      board_->set(RunState::kPaused,
-                  "the relay log has reached relay_max_size; get the slowest pipe going, remove it, or raise the limit. "
-                  "Nothing is lost while the server keeps its binlog");
+      board_->set(
+          RunState::kPaused,
+          "the relay log has reached relay_max_size; get the slowest pipe going, remove it, or raise the limit. "
+          "Nothing is lost while the server keeps its binlog");
     }
     stop_.sleep(50ms);
   }

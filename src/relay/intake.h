@@ -56,7 +56,7 @@ class Intake {
   Capture::Step find_start(Capture& capture);
   std::optional<Position> seed_catalog(Capture& capture);
   void take_in(Capture& capture, RelayWriter& writer, std::optional<Position> catalog_grows_at);
-  
+
   bool is_connected(Capture& capture);
   void wait_for_room();
   void attach(Capture* capture);

@@ -4,11 +4,14 @@
 
 namespace rowtap {
 
-RelayMark start_of(const RelayLog::Segment& segment) { return {{segment.number, segment.first_offset}, segment.head.start}; }
+RelayMark start_of(const RelayLog::Segment& segment) {
+  return {{segment.number, segment.first_offset}, segment.head.start};
+}
 
 void RelayCursor::fail_damaged(std::string_view damage) const {
-  throw RelayGap{fmt::format("{} is damaged behind offset {}: {}", log_->path_of(mark_.spot.segment), mark_.spot.offset, damage),
-                 mark_.spot.segment + 1};
+  throw RelayGap{
+      fmt::format("{} is damaged behind offset {}: {}", log_->path_of(mark_.spot.segment), mark_.spot.offset, damage),
+      mark_.spot.segment + 1};
 }
 
 std::optional<Frame> RelayCursor::next(SegmentReader::Wanted wanted) {

@@ -69,7 +69,8 @@ void RelayLog::recover(const Warnings& warnings) {
   }
   // Only now, so that a log with a segment from a newer release is left whole.
   for (const auto& [path, damage] : headless) {
-    if (!damage.empty()) warnings.warn(fmt::format("{} is damaged: {}; what it held will be fetched again", path, damage));
+    if (!damage.empty())
+      warnings.warn(fmt::format("{} is damaged: {}; what it held will be fetched again", path, damage));
     remove_path(path);
   }
   if (segments_.empty()) return;
@@ -151,10 +152,13 @@ void RelayLog::discard_unpublished() {
 
 bool RelayLog::is_segment_due(std::int64_t now) const noexcept {
   // Only whole segments can be removed, so each is a small part of every limit.
-  const std::uint64_t limit = limits_.keep_bytes == 0 ? limits_.most_bytes : std::min(limits_.keep_bytes, limits_.most_bytes);
-  const std::int64_t longest = micros_of(std::max<std::chrono::milliseconds>(limits_.keep_for / 8, std::chrono::seconds(1)));
+  const std::uint64_t limit =
+      limits_.keep_bytes == 0 ? limits_.most_bytes : std::min(limits_.keep_bytes, limits_.most_bytes);
+  const std::int64_t longest =
+      micros_of(std::max<std::chrono::milliseconds>(limits_.keep_for / 8, std::chrono::seconds(1)));
   return write_offset_ > first_offset_ &&
-         (write_offset_ >= std::clamp(limit / 8, kSmallestSegmentBytes, kLargestSegmentBytes) || now - opened_micros_ >= longest);
+         (write_offset_ >= std::clamp(limit / 8, kSmallestSegmentBytes, kLargestSegmentBytes) ||
+          now - opened_micros_ >= longest);
 }
 
 std::optional<RelayPlace> RelayLog::end() const {
@@ -190,7 +194,9 @@ std::uint64_t RelayLog::bytes_behind(RelaySpot spot) const {
   std::uint64_t bytes = 0;
   for (const Segment& segment : segments_) {
     if (segment.number < spot.segment) continue;
-    const std::uint64_t from = spot.segment == segment.number ? spot.offset : spot.segment == 0 ? 0 : segment.first_offset;
+    const std::uint64_t from = spot.segment == segment.number ? spot.offset
+                               : spot.segment == 0            ? 0
+                                                              : segment.first_offset;
     bytes += segment.size - std::min(from, segment.size);
   }
   return bytes;

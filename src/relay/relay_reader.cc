@@ -45,7 +45,8 @@ RelayReader::Step RelayReader::next() {
 }
 
 void RelayReader::begin_transaction() {
-  if (cursor_.ignores_case() && !std::exchange(has_folded_filter_, true)) choice_.filter = choice_.filter.ignoring_case();
+  if (cursor_.ignores_case() && !std::exchange(has_folded_filter_, true))
+    choice_.filter = choice_.filter.ignoring_case();
   raw_.records.clear();
   raw_.plans.clear();
   raw_.has_changes = false;
@@ -89,7 +90,8 @@ void RelayReader::take_rows(Record record, Bytes payload) {
   if (!plan.wanted) {
     ByteReader rows(payload);
     const Bytes columns = rows.take(column_bitmap_bytes(record.rows_kind, plan.cells.size()));
-    return raw_.records.append({.kind = Record::Kind::kSkipped, .count = count_rows(plan, record.rows_kind, columns, rows.rest())});
+    return raw_.records.append(
+        {.kind = Record::Kind::kSkipped, .count = count_rows(plan, record.rows_kind, columns, rows.rest())});
   }
   if (std::exchange(cached.last_user, transaction_.serial) != transaction_.serial) raw_.plans.push_back(cached.plan);
   record.plan = &plan;

@@ -73,7 +73,8 @@ struct BoundTest {
 
   [[nodiscard]] bool is_met(const Place& place, const Commit* next) const {
     if (const auto* time = std::get_if<AtTime>(&bound)) return next != nullptr && commits_from(next->head, *time);
-    if (const auto* gtids = std::get_if<GtidSet>(&bound)) return place.is_located_by_gtids() && *gtids == place.history.gtids;
+    if (const auto* gtids = std::get_if<GtidSet>(&bound))
+      return place.is_located_by_gtids() && *gtids == place.history.gtids;
     return place.server == server && place.position == std::get<Position>(bound) && !place.skips_until;
   }
 };
@@ -109,7 +110,8 @@ std::optional<RelayMark> find_bound(const RelayLog& log, const Bound& bound) {
   if (segments.empty()) return std::nullopt;
   const BoundTest test{bound, end->place.server};
   const Segments stretch = stretches_of(segments).front();
-  const RelayLog::Segment* first = last_starting(stretch, [&](const Place& start) { return test.is_early_enough(start); });
+  const RelayLog::Segment* first =
+      last_starting(stretch, [&](const Place& start) { return test.is_early_enough(start); });
   // A log that began without a last transaction is searched for one that is early enough.
   const bool is_time = std::holds_alternative<AtTime>(bound);
   bool has_been_early = first != nullptr;

@@ -28,7 +28,8 @@ bool is_no_later_than(const Place& place, const Place& end) {
 
 }  // namespace
 
-SchemaHistory::SchemaHistory(const std::string& path, Warnings::Listener warn) : path_(path), warnings_(std::move(warn)) {
+SchemaHistory::SchemaHistory(const std::string& path, Warnings::Listener warn)
+    : path_(path), warnings_(std::move(warn)) {
   unless_damaged([&] { database_.emplace(path_, kVersion, kSchema); });
 }
 
@@ -79,9 +80,8 @@ std::optional<Catalog> SchemaHistory::go_back_to(std::uint64_t version) {
     allowance_ = kLeastAllowance;
   }
   unless_damaged([&] {
-    database_->transact(true, [&] {
-      database_->run("DELETE FROM versions WHERE version > ?1", {newest_ ? stored(version) : 0});
-    });
+    database_->transact(
+        true, [&] { database_->run("DELETE FROM versions WHERE version > ?1", {newest_ ? stored(version) : 0}); });
   });
   return newest_;
 }
@@ -123,9 +123,10 @@ std::optional<RelayPlace> SchemaHistory::newest() {
   const std::scoped_lock lock(mutex_);
   std::optional<RelayPlace> found;
   unless_damaged([&] {
-    database_->run("SELECT version, place FROM versions ORDER BY version DESC LIMIT 1", {}, [&](const Database::Row& row) {
-      found = {checkpoint_from_json(row.text(1), path_).place, static_cast<std::uint64_t>(row.number(0))};
-    });
+    database_->run(
+        "SELECT version, place FROM versions ORDER BY version DESC LIMIT 1", {}, [&](const Database::Row& row) {
+          found = {checkpoint_from_json(row.text(1), path_).place, static_cast<std::uint64_t>(row.number(0))};
+        });
   });
   return found;
 }

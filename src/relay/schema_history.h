@@ -25,7 +25,9 @@ class SchemaHistory {
   void forget();
   // Adds a version that holds from `place` on, unless the catalog is unchanged. Returns the newest version.
   std::uint64_t record(const Catalog& catalog, const Place& place);
-  [[nodiscard]] bool has_recorded(const Catalog& catalog) const noexcept { return newest_ && newest_->is_copy_of(catalog); }
+  [[nodiscard]] bool has_recorded(const Catalog& catalog) const noexcept {
+    return newest_ && newest_->is_copy_of(catalog);
+  }
   // Makes what was recorded durable.
   void commit();
 

@@ -14,7 +14,8 @@ SegmentReader::SegmentReader(const std::string& path, std::size_t read_ahead_byt
 Bytes SegmentReader::view(std::uint64_t count, std::uint64_t end) {
   if (offset_ > end || count > end - offset_) fail(ErrorKind::kCorrupt, "a frame runs past the segment's end");
   if (offset_ < window_offset_ || offset_ + count > window_offset_ + window_.size()) {
-    const std::size_t wanted = std::min<std::uint64_t>(std::max<std::uint64_t>(count, read_ahead_bytes_), end - offset_);
+    const std::size_t wanted =
+        std::min<std::uint64_t>(std::max<std::uint64_t>(count, read_ahead_bytes_), end - offset_);
     window_.clear();
     window_.shrink_to(std::max(wanted, 4 * read_ahead_bytes_));
     window_offset_ = offset_;

@@ -7,7 +7,8 @@ namespace rowtap {
 Source::Source(const SourceConfig& config, const std::string& directory)
     : config_(config),
       board_("source", config.name),
-      relay_(directory, config.relay, [this](const std::string& message) { board_.log(LogLevel::kWarning, message); }) {}
+      relay_(directory, config.relay, [this](const std::string& message) { board_.log(LogLevel::kWarning, message); }) {
+}
 
 void Source::reconfigure(const SourceConfig& config) {
   stop();
@@ -44,7 +45,8 @@ void Source::keep_house(bool is_last) {
 
 PositionStatus position_status(const Place& place) {
   return {place.position.file, place.position.offset,
-          place.is_located_by_gtids() ? place.history.gtids.to_string() : std::string(), place.history.last.commit_micros};
+          place.is_located_by_gtids() ? place.history.gtids.to_string() : std::string(),
+          place.history.last.commit_micros};
 }
 
 }  // namespace rowtap

@@ -18,7 +18,8 @@ void add_note(PipeRecord& record, const std::string& note) {
 }
 
 bool has_all(const std::vector<std::string>& patterns, const std::vector<std::string>& wanted) {
-  return std::ranges::all_of(wanted, [&](const std::string& pattern) { return std::ranges::count(patterns, pattern) > 0; });
+  return std::ranges::all_of(wanted,
+                             [&](const std::string& pattern) { return std::ranges::count(patterns, pattern) > 0; });
 }
 
 bool is_surely_no_wider(const TablePatterns& now, const TablePatterns& before) {
@@ -50,7 +51,10 @@ void follow_filter(PipeRecord& record, const PipeConfig& config, const TableSurv
     if (!record.has_ordered_first_copy || is_surely_no_wider(tables, record.tables)) return;
     record.add_order(OrderKind::kCopy, {.except = record.tables, .may_match_nothing = true});
   } else if (const std::string added = added_tables(tables, record.tables, survey); !added.empty()) {
-    add_note(record, fmt::format("its filter was widened, and earlier rows of {} are missing; rowtap pipe snapshot {} copies them", added, record.name));
+    add_note(
+        record,
+        fmt::format("its filter was widened, and earlier rows of {} are missing; rowtap pipe snapshot {} copies them",
+                    added, record.name));
   }
 }
 
@@ -58,7 +62,9 @@ void follow_sink(PipeRecord& record, const PipeConfig& config) {
   if (record.sink == config.sink->target()) return;
   record.sink_has_checkpoint = false;
   if (config.snapshot) return record.add_order(OrderKind::kFirstCopy);
-  add_note(record, fmt::format("its sink was {}; unless the new one holds its checkpoint, earlier changes are missing there", record.sink));
+  add_note(record,
+           fmt::format("its sink was {}; unless the new one holds its checkpoint, earlier changes are missing there",
+                       record.sink));
 }
 
 }  // namespace

@@ -49,14 +49,16 @@ void RunningService::configure(const ServiceConfig& config, const StopSignal& st
   Records records = stored_records();
   Sources added;
   for (const SourceConfig& source : config.sources) {
-    if (!sources_.contains(source.name)) added[source.name] = std::make_unique<Source>(source, data_->source_path(source.name));
+    if (!sources_.contains(source.name))
+      added[source.name] = std::make_unique<Source>(source, data_->source_path(source.name));
   }
   const Surveys surveys = survey(config, added, records, stop);
   halt_what_differs(config);
   adopt_pipes(config, added, surveys);
 }
 
-RunningService::Surveys RunningService::survey(const ServiceConfig& config, Sources& added, Records& records, const StopSignal& stop) {
+RunningService::Surveys RunningService::survey(const ServiceConfig& config, Sources& added, Records& records,
+                                               const StopSignal& stop) {
   Surveys surveys;
   for (const SourceConfig& source : config.sources) {
     std::vector<const PipeConfig*> pipes;
@@ -72,7 +74,8 @@ RunningService::Surveys RunningService::survey(const ServiceConfig& config, Sour
     try {
       if (has_changed) survey = TableSurvey::of_server(source, pipes, stop);
     } catch (const Error& error) {
-      log(LogLevel::kWarning, "source", source.name, fmt::format("{}; the pipes' settings are checked as changes come", error.what()));
+      log(LogLevel::kWarning, "source", source.name,
+          fmt::format("{}; the pipes' settings are checked as changes come", error.what()));
     }
     if (!survey) survey = TableSurvey::of_history(source_named(source.name, added));
     if (!survey) continue;
@@ -169,10 +172,12 @@ void RunningService::shut_down() {
 
 ServiceStatus RunningService::status() {
   const std::shared_lock layout(layout_);
-  ServiceStatus status{true, std::chrono::duration<double>(std::chrono::steady_clock::now() - started_at_).count(), reload_error_};
+  ServiceStatus status{true, std::chrono::duration<double>(std::chrono::steady_clock::now() - started_at_).count(),
+                       reload_error_};
   for (const auto& [name, source] : sources_) status.sources.push_back(source->status());
   for (const auto& [name, pipe] : pipes_) status.pipes.push_back(pipe->status());
-  for (const PipeRecord& record : removed_) status.pipes.emplace_back(status_of(record)).health.state = RunState::kRemoved;
+  for (const PipeRecord& record : removed_)
+    status.pipes.emplace_back(status_of(record)).health.state = RunState::kRemoved;
   return status;
 }
 
@@ -188,7 +193,8 @@ std::string RunningService::command(const PipeCommand& command) {
 std::string RunningService::command_removed(const PipeCommand& command) {
   PipeRecord record = find_record(data_->pipes(), command.pipe);
   if (command.verb != PipeCommand::Verb::kForget) {
-    fail(ErrorKind::kUsage, "the pipe {} is not in the configuration; add it again, or run rowtap pipe forget", command.pipe);
+    fail(ErrorKind::kUsage, "the pipe {} is not in the configuration; add it again, or run rowtap pipe forget",
+         command.pipe);
   }
   std::string result = apply_command(command, record);
   data_->save(record, true);
@@ -204,7 +210,9 @@ std::string RunningService::carry_out(const PipeCommand& command, Pipe& pipe) {
   // On a copy first, so that a command which doesn't apply leaves the pipe running.
   PipeRecord trial = keeper.copy();
   if (command.verb == Verb::kForget && !trial.is_paused && !trial.fault) {
-    fail(ErrorKind::kUsage, "the pipe {} is running, and would lose its position; pause it or remove it from the configuration first", command.pipe);
+    fail(ErrorKind::kUsage,
+         "the pipe {} is running, and would lose its position; pause it or remove it from the configuration first",
+         command.pipe);
   }
   std::string result = apply_command(command, trial);
   pipe.halt();
@@ -220,7 +228,8 @@ std::string RunningService::carry_out(const PipeCommand& command, Pipe& pipe) {
   pipe.start();
   if (command.verb != Verb::kRewind || !keeper.await_start(std::chrono::seconds(5))) return result;
   const PipeRecord moved = keeper.copy();
-  if (moved.fault && (moved.start || moved.fault->cause == PipeFault::Cause::kRewind)) fail(ErrorKind::kPosition, "{}", moved.fault->message);
+  if (moved.fault && (moved.start || moved.fault->cause == PipeFault::Cause::kRewind))
+    fail(ErrorKind::kPosition, "{}", moved.fault->message);
   return result;
 }
 

@@ -53,10 +53,12 @@ std::unique_ptr<DataDir> lock_data_dir(const std::string& path, const StopSignal
   for (int i = 0; i < kTries; ++i, stop.sleep(50ms)) {
     if (std::unique_ptr<DataDir> data = DataDir::open(path)) return data;
   }
-  fail(ErrorKind::kState, "the data directory {} is in use by another rowtap; stop that one, or choose another data_dir", path);
+  fail(ErrorKind::kState,
+       "the data directory {} is in use by another rowtap; stop that one, or choose another data_dir", path);
 }
 
-void reload(RunningService& service, const ServiceConfig& first, const std::function<ServiceConfig()>& load, const StopSignal& stop) {
+void reload(RunningService& service, const ServiceConfig& first, const std::function<ServiceConfig()>& load,
+            const StopSignal& stop) {
   std::string error;
   try {
     const ServiceConfig config = load();

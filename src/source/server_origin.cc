@@ -211,7 +211,8 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
 
     // DDL that was not understood, or a table from a database that was not read: the server may know by now.
     // An account may see only a few of many busy tables, so an answer that still holds is not asked for again at once.
-    const bool still_holds = fresh_ && (here() < fresh_->head() || (fresh_->catalog().knows(name) && now_micros() < fresh_until_micros_));
+    const bool still_holds =
+        fresh_ && (here() < fresh_->head() || (fresh_->catalog().knows(name) && now_micros() < fresh_until_micros_));
     if (!still_holds) {
       Session session = server.connect();
       ProvenCatalog fresh(session, server, wanted_databases());

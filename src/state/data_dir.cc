@@ -71,7 +71,8 @@ void DataDir::save(std::span<const PipeRecord> records, bool survives_power_loss
   const std::scoped_lock lock(mutex_);
   database_.transact(survives_power_loss, [&] {
     for (const PipeRecord& record : records) {
-      database_.run("INSERT INTO pipes VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET record = ?2", {record.name, to_json(record)});
+      database_.run("INSERT INTO pipes VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET record = ?2",
+                    {record.name, to_json(record)});
     }
   });
 }

@@ -47,7 +47,8 @@ std::uint64_t DiskFile::size() const {
 std::size_t DiskFile::read_at(std::uint64_t offset, std::span<char> into) const {
   std::size_t done = 0;
   while (done < into.size()) {
-    const ssize_t count = ::pread(descriptor_, into.data() + done, into.size() - done, static_cast<off_t>(offset + done));
+    const ssize_t count =
+        ::pread(descriptor_, into.data() + done, into.size() - done, static_cast<off_t>(offset + done));
     if (count == 0) break;
     if (count < 0 && errno != EINTR) fail_to("read", path_, errno);
     if (count > 0) done += static_cast<std::size_t>(count);

@@ -141,7 +141,8 @@ void from_json(const Json& json, ChangeName& name) {
 NLOHMANN_JSON_SERIALIZE_ENUM(PipeFault::Cause, {{PipeFault::Cause::kOther, "other"},  // NOLINT
                                                 {PipeFault::Cause::kUnknownSchema, "unknown_schema"},
                                                 {PipeFault::Cause::kEmptiedSink, "emptied_sink"},
-                                                {PipeFault::Cause::kSnapshot, "snapshot"}, {PipeFault::Cause::kRewind, "rewind"}})
+                                                {PipeFault::Cause::kSnapshot, "snapshot"},
+                                                {PipeFault::Cause::kRewind, "rewind"}})
 
 void to_json(Json& json, const PipeFault& fault) {
   json = {{"message", fault.message}, {"cause", fault.cause}};
@@ -241,10 +242,14 @@ void from_json(const Json& json, PipeRecord& record) {
 
 std::string to_json(const Checkpoint& checkpoint) { return text_of(checkpoint); }
 
-Checkpoint checkpoint_from_json(std::string_view json, std::string_view where) { return parse<Checkpoint>(json, where); }
+Checkpoint checkpoint_from_json(std::string_view json, std::string_view where) {
+  return parse<Checkpoint>(json, where);
+}
 
 std::string to_json(const PipeRecord& record) { return text_of(record); }
 
-PipeRecord pipe_record_from_json(std::string_view json, std::string_view where) { return parse<PipeRecord>(json, where); }
+PipeRecord pipe_record_from_json(std::string_view json, std::string_view where) {
+  return parse<PipeRecord>(json, where);
+}
 
 }  // namespace rowtap

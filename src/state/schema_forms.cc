@@ -87,7 +87,8 @@ void fields(auto& archive, Catalog::Temporary& value) {
 void fields(auto& archive, Catalog::Delta& value) {
   auto& [is_whole, settings, removed_databases, databases, removed_tables, tables, temporaries] = value;
   auto& [lower_case_table_names, complete] = settings;
-  archive(is_whole, lower_case_table_names, complete, removed_databases, databases, removed_tables, tables, temporaries);
+  archive(is_whole, lower_case_table_names, complete, removed_databases, databases, removed_tables, tables,
+          temporaries);
 }
 
 void fields(auto& archive, TableShape& value) {
@@ -109,7 +110,9 @@ void write_shape(Buffer& out, const TableShape& shape) { ArchiveWriter{out}(shap
 TableShape read_shape(ByteReader& in) {
   TableShape shape;
   ArchiveReader{in}(shape);
-  const auto is_column = [&](std::optional<std::size_t> index) { return !index || *index < shape.table.columns.size(); };
+  const auto is_column = [&](std::optional<std::size_t> index) {
+    return !index || *index < shape.table.columns.size();
+  };
   if (!std::ranges::all_of(shape.table.primary_key, is_column) || !std::ranges::all_of(shape.columns, is_column) ||
       (shape.row_end && *shape.row_end >= shape.columns.size())) {
     fail(ErrorKind::kCorrupt, "a stored table names a column that it lacks");

@@ -122,7 +122,8 @@ ChangeStream ChangeStream::from_server(ServerAddress server, StreamOptions optio
   const bool ends_with_copy = options.snapshot && options.until == "end";
   if (ends_with_copy) options.until.clear();
   if (options.snapshot && (!options.until.empty() || !(options.from.empty() || options.from == "now"))) {
-    fail(ErrorKind::kUsage, "--snapshot copies the tables as they are now, so it takes no --from, and no --until but end");
+    fail(ErrorKind::kUsage,
+         "--snapshot copies the tables as they are now, so it takes no --from, and no --until but end");
   }
   auto impl = std::make_unique<Impl>(std::move(options));
   if (impl->context().options.snapshot) impl->add_snapshot(server, ends_with_copy);

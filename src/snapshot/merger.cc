@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/fail.h"
+#include "schema/ascii.h"
 #include "snapshot/announcer.h"
 #include "snapshot/table_copy.h"
 #include "snapshot/table_list.h"
@@ -123,8 +125,11 @@ class SnapshotMerger::Impl {
 
   void observe_statement(const Change& change) {
     text_.reset();
-    if (!change.new_table_name.empty())
+    if (!change.new_table_name.empty()) {
       note_arrival({std::string(change.new_database), std::string(change.new_table_name)});
+    } else if (!change.table_name.empty() && !change.drops) {
+      note_ddl({std::string(change.database), std::string(change.table_name)}, change.sql);
+    }
     if (!copy_) return;
     const ObjectName& name = current().table->name;
     const bool concerns_table =
@@ -134,9 +139,19 @@ class SnapshotMerger::Impl {
     if (concerns_table) copy_->follow_statement();
   }
 
+  // A listing misses a table that is just being rebuilt; see list_tables_again. A new one has all its rows in the
+  // stream.
+  void note_ddl(const ObjectName& name, std::string_view sql) {
+    if (!known_ || !scope_->wants(name) || !known_->insert(name).second) return;
+    const std::string words = to_lower(sql);
+    const bool may_rebuild = words.find("alter") != std::string::npos || words.find("index") != std::string::npos;
+    if (may_rebuild && !words.starts_with("create table")) note_arrival(name);
+  }
+
   // A table that is renamed into place brings rows that the stream never had under that name.
   void note_arrival(const ObjectName& name) {
     if (!scope_->wants(name)) return;
+    if (known_) known_->insert(name);
     if (copy_ && is_current_table(name.database, name.table)) {
       copy_->start_anew();
     } else if (name > current().passed) {
@@ -153,7 +168,7 @@ class SnapshotMerger::Impl {
     if (listing_mark_ && !listing_mark_->is_passed_by(delivered)) return kAwaitingStream;
     listing_mark_.reset();
     if (!copy_ && !take_next_table()) {
-      finish_request();
+      finish_tables();
       return {};
     }
     std::optional<SnapshotStep> step = copy_->poll(delivered);
@@ -168,15 +183,24 @@ class SnapshotMerger::Impl {
     const bool ignores_case = link_.settings().lower_case_table_names;
     TableScope scope(options_.filter, progress.request, ignores_case);
     const std::vector<TableToCopy> tables =
-        list_tables(link_, scope, progress.has_begun || progress.request.may_match_nothing, warnings_);
+        known_ ? list_tables_again(link_, scope)
+               : list_tables(link_, scope, progress.has_begun || progress.request.may_match_nothing, warnings_);
+    const bool is_first = !known_;
     listing_mark_ = take_mark(link_);
-    waiting_rows_ = 0;
-    waiting_.clear();
+    if (is_first) {
+      known_.emplace();
+      waiting_.clear();
+      waiting_rows_ = 0;
+    }
     for (const TableToCopy& table : tables) {
+      if (!known_->insert(table.name).second) continue;
       if (progress.table && progress.table->name == table.name) estimated_rows_ = table.estimated_rows;
-      if (table.name <= progress.passed) continue;
-      waiting_[table.name] = table.estimated_rows;
-      waiting_rows_ += table.estimated_rows;
+      if (table.name > progress.passed) {
+        waiting_[table.name] = table.estimated_rows;
+        waiting_rows_ += table.estimated_rows;
+      } else if (!is_first) {
+        progress.owed_tables.insert(table.name);
+      }
     }
     scope_ = std::move(scope);
     step_request_ = progress.request;
@@ -226,7 +250,13 @@ class SnapshotMerger::Impl {
     copy_.reset();
     current().table.reset();
     ++tables_copied_;
-    if (!waiting_.empty() || !current().owed_tables.empty()) return;
+  }
+
+  void finish_tables() {
+    if (!std::exchange(has_listed_again_, true)) {
+      is_listed_ = false;
+      return;
+    }
     if (options_.on_notice) {
       options_.on_notice(
           fmt::format("the snapshot is complete: {} table{}", tables_copied_, tables_copied_ == 1 ? "" : "s"));
@@ -239,7 +269,8 @@ class SnapshotMerger::Impl {
     scope_.reset();
     waiting_.clear();
     listing_mark_.reset();
-    is_listed_ = false;
+    known_.reset();
+    is_listed_ = has_listed_again_ = false;
     tables_copied_ = 0;
     requests_.pop_front();
     text_.reset();
@@ -261,6 +292,9 @@ class SnapshotMerger::Impl {
   // Of the first request, once it has begun.
   std::optional<TableScope> scope_;
   bool is_listed_ = false;
+  bool has_listed_again_ = false;
+  // The tables that this process has seen in a listing or in DDL.
+  std::optional<std::set<ObjectName>> known_;
   std::optional<LogMark> listing_mark_;
   // With their estimated rows.
   std::map<ObjectName, std::uint64_t> waiting_;

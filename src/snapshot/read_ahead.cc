@@ -1,5 +1,7 @@
 #include "snapshot/read_ahead.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "source/outage.h"
 
@@ -52,19 +54,36 @@ void ReadAhead::run() noexcept {
     link_.connection();
     const TableScope scope(options_.filter, {}, link_.settings().lower_case_table_names);
     const std::vector<TableToCopy> tables = list_tables(link_, scope, false, warnings_);
-    TableStart start{.later_tables = tables.size()};
-    for (const TableToCopy& table : tables) start.estimated_later_rows += table.estimated_rows;
-    for (const TableToCopy& table : tables) {
-      start.estimated_rows = table.estimated_rows;
-      start.estimated_later_rows -= table.estimated_rows;
-      --start.later_tables;
-      copy_table(table.name, start);
-    }
+    copy_tables(tables);
+    copy_tables(missed_tables(scope, tables));
   } catch (...) {
     last = {.kind = Kind::kFailure, .failure = std::current_exception()};
   }
   link_.drop();
   put(std::move(last));
+}
+
+std::vector<TableToCopy> ReadAhead::missed_tables(const TableScope& scope, const std::vector<TableToCopy>& copied) {
+  std::vector<TableToCopy> tables;
+  until_read({}, [&] {
+    tables = list_tables_again(link_, scope);
+    return Chunk();
+  });
+  std::erase_if(tables, [&](const TableToCopy& table) {
+    return std::ranges::binary_search(copied, table.name, {}, &TableToCopy::name);
+  });
+  return tables;
+}
+
+void ReadAhead::copy_tables(const std::vector<TableToCopy>& tables) {
+  TableStart start{.later_tables = tables.size()};
+  for (const TableToCopy& table : tables) start.estimated_later_rows += table.estimated_rows;
+  for (const TableToCopy& table : tables) {
+    start.estimated_rows = table.estimated_rows;
+    start.estimated_later_rows -= table.estimated_rows;
+    --start.later_tables;
+    copy_table(table.name, start);
+  }
 }
 
 void ReadAhead::copy_table(const ObjectName& name, const TableStart& start) {

@@ -42,6 +42,8 @@ class ReadAhead {
 
  private:
   void run() noexcept;
+  std::vector<TableToCopy> missed_tables(const TableScope& scope, const std::vector<TableToCopy>& copied);
+  void copy_tables(const std::vector<TableToCopy>& tables);
   void copy_table(const ObjectName& name, const TableStart& start);
   Chunk until_read(const ObjectName& name, const std::function<Chunk()>& read);
   void put(Item item);

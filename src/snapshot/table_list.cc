@@ -130,4 +130,9 @@ std::vector<TableToCopy> list_tables(ReadingLink& link, const TableScope& scope,
   return tables;
 }
 
+std::vector<TableToCopy> list_tables_again(ReadingLink& link, const TableScope& scope) {
+  Warnings unheard;
+  return list_tables(link, scope, true, unheard);
+}
+
 }  // namespace rowtap

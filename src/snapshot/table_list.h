@@ -43,6 +43,10 @@ struct TableToCopy {
 std::vector<TableToCopy> list_tables(ReadingLink& link, const TableScope& scope, bool may_match_nothing,
                                      Warnings& warnings);
 
+// MariaDB and MySQL 5.7 list no table in the moment when an ALTER swaps its files, so a snapshot ends with a second
+// look for tables that it has missed. This one doesn't complain of what is not there.
+std::vector<TableToCopy> list_tables_again(ReadingLink& link, const TableScope& scope);
+
 // As the server compares names.
 std::string folded_name(std::string_view name, bool ignores_case);
 

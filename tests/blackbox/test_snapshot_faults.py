@@ -140,6 +140,33 @@ def test_tail_copies_a_table_under_its_new_name(cli, scene):
     assert reads(events, "a") == scene.select("a")
 
 
+@one_server
+@pytest.mark.parametrize(("command", "is_logged"), [("snapshot", False), ("tail", False), ("tail", True)])
+def test_table_that_the_listing_missed(cli, scene, command, is_logged):
+    """An ALTER that rebuilds a table moves its definition away for a moment."""
+    fill(scene, "a", range(3))
+    fill(scene)
+    definition = scene.server.data / scene.db / "a.frm"
+    scene.sql("FLUSH LOCAL TABLES a")
+    aside = definition.rename(definition.with_suffix(".aside"))
+
+    def finish_alter(_):
+        aside.rename(definition)
+        scene.sql(f"SET sql_log_bin = {int(is_logged)}", "ALTER TABLE a FORCE")
+
+    events = copy_with_pause(cli, scene, command, finish_alter).done_quietly()
+    assert reads(events, "a") == scene.select("a") and events[0]["table"] == "t"
+
+
+@one_server
+def test_tail_does_not_copy_a_table_that_it_saw_created(cli, scene):
+    fill(scene)
+    events = copy_with_pause(
+        cli, scene, "tail", lambda _: (fill(scene, "a", [1]), fill(scene, "z", [1]))
+    ).done_quietly()
+    assert [event["op"] for event in events if event["table"] != "t"] == ["ddl", "insert"] * 2
+
+
 def kill_connections(server):
     for (number,) in server.query(f"SELECT id FROM information_schema.PROCESSLIST WHERE user = '{USER}'"):
         with suppress(pymysql.OperationalError):  # it has ended by itself

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pymysql
 import pytest
 from copying import MAIN_FLAVORS, copy_with_pause, fill, reads, replay
+from replication import REPLICA_OPTIONS, catch_up, promote, replicate
 from scene import Scene
 from semi_sync import held_commit
 
@@ -130,6 +131,29 @@ def test_commit_that_is_held_back_under_load(cli, source):
             tail.wait_until(lambda: "semi-sync" in tail.stderr or "is complete" in tail.stderr, "the wait")
         wait_for(tail, "the snapshot is complete")
     assert replay(finish(tail, source)) == source.select("t")
+
+
+@pytest.mark.flavors("mysql-8.4", "mariadb")
+@pytest.mark.full_only
+def test_failover_in_the_middle(cli, start_server):
+    primary, replica = start_server(), start_server(*REPLICA_OPTIONS)
+    replica.rotate()  # so that no offset means the same on both
+    scene = Scene(primary)
+    fill_for_load(scene)
+    replicate(replica, primary.port)
+    catch_up(replica, primary)
+    scene.url += f",127.0.0.1:{replica.port}"
+    with load(scene):
+        tail = follow(cli, scene, 300)
+        wait_for_a_read(tail)
+    catch_up(replica, primary)
+    primary.kill()
+    promote(replica)
+    scene.server = replica
+    with load(scene):
+        wait_for(tail, "the snapshot is complete")
+    assert replay(finish(tail, scene)) == scene.select("t")
+    assert "the snapshot reconnects" in tail.stderr
 
 
 @main_servers

@@ -164,7 +164,14 @@ std::span<const Change> PipeReader::decode() {
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kIo) throw;
     const auto cause = error.kind() == ErrorKind::kSchema ? PipeFault::Cause::kUnknownSchema : PipeFault::Cause::kOther;
-    throw PipeStop{{in_pipe_terms(error.what(), context_->config->name), cause, ChangeName{reader.transaction().id}}};
+    const std::string& pipe = context_->config->name;
+    std::string message = in_pipe_terms(error.what(), pipe);
+    if (message.find("rowtap pipe skip") == std::string::npos) {
+      message += fmt::format(
+          ". Try again with rowtap pipe resume {0}, or pass over the whole transaction with rowtap pipe skip {0}",
+          pipe);
+    }
+    throw PipeStop{{std::move(message), cause, ChangeName{reader.transaction().id}}};
   }
 }
 

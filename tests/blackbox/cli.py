@@ -26,7 +26,7 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
 
 
 def row_events(events: list[Event]) -> list[Event]:
-    return [event for event in events if event["op"] in ("insert", "update", "delete")]
+    return [event for event in events if event["op"] in ("insert", "update", "delete", "read")]
 
 
 def afters(events: list[Event]) -> list[dict[str, Any] | None]:

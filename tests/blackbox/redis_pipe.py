@@ -23,7 +23,7 @@ class RedisPipe:
         self.db = scene.db
         self.sql = scene.sql
         self.select = scene.select
-        self._scene = scene
+        self.scene = scene
         self._marks = 0
         scene.sql("CREATE TABLE mark (id INT PRIMARY KEY)")
 
@@ -33,7 +33,7 @@ class RedisPipe:
         for rule in rules:
             settings = rule | {"table": f"{self.db}.{rule.get('table', 't')}"}
             text += "[[pipe.cache.rule]]\n" + "".join(f"{key} = {json.dumps(settings[key])}\n" for key in settings)
-        return self.service.configure(self._scene.url, text)
+        return self.service.configure(self.scene.url, text)
 
     def start(self, *rules: dict[str, Any], sink: str = "", more: str = "") -> None:
         self.configure(*rules, sink=sink, more=more).start()

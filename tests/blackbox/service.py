@@ -12,7 +12,7 @@ from typing import Any
 
 from servers import DIE_WITH_PARENT, PASSWORD, free_port
 
-from cli import PATIENCE_SECONDS, Event, wait_until
+from cli import PATIENCE_SECONDS, Event, ids, row_events, wait_until
 
 TOKEN = "a-token-for-tests"
 
@@ -20,6 +20,11 @@ TOKEN = "a-token-for-tests"
 def read_lines(path: Path) -> list[Event]:
     """The whole lines of a file that may still be written."""
     return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]] if path.exists() else []
+
+
+def file_sink(name: str) -> str:
+    """The key for a pipe that writes what Service.wait_for_ids() reads."""
+    return f'sink = "file:{name}.jsonl"'
 
 
 class Service:
@@ -57,8 +62,11 @@ class Service:
     def start(self, **environment: str) -> "Service":
         """Returns when no source or pipe is starting any more, so that what commits next is delivered."""
         self.launch(**environment)
-        self.wait_until(self._has_started, "the start")
+        self.wait_for_start()
         return self
+
+    def wait_for_start(self) -> None:
+        self.wait_until(self._has_started, "the start")
 
     def _has_started(self) -> bool:
         try:
@@ -134,3 +142,11 @@ class Service:
     def wait_for_lines(self, path: Path, count: int) -> list[Event]:
         self.wait_until(lambda: len(read_lines(path)) >= count, f"{count} lines in {path.name}")
         return read_lines(path)
+
+    def wait_for_ids(self, name: str, expected: list[int]) -> list[Event]:
+        """Returns the row events of a file_sink(), which must be those rows and no others."""
+        path = self.home / f"{name}.jsonl"
+        self.wait_until(lambda: len(ids(read_lines(path))) >= len(expected), f"{len(expected)} rows in {path.name}")
+        events = row_events(read_lines(path))
+        assert ids(events) == expected, self.log[-3000:]
+        return events

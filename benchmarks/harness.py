@@ -11,12 +11,25 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "blackbox"))
 
+from http_receiver import Receiver
 from redis_servers import Redis
 from servers import FLAVORS, Server, program
 
 from service import Service
 
-__all__ = ["FLAVORS", "Command", "Redis", "Server", "Service", "count_rows", "peak_mib", "program", "ratio", "readers"]
+__all__ = [
+    "FLAVORS",
+    "Command",
+    "Receiver",
+    "Redis",
+    "Server",
+    "Service",
+    "count_rows",
+    "peak_mib",
+    "program",
+    "ratio",
+    "readers",
+]
 
 Command = Sequence[str | Path]
 RUNS = 5

@@ -215,7 +215,8 @@ PipeConfig read_pipe(const std::string& name, Section& section, std::vector<Sour
   read_snapshot_settings(section, pipe);
   pipe.transform = read_transform(section);
   pipe.sink = read_sink(section);
-  pipe.digest = digest_of({{"section", section.digest()}, {"source", pipe.source}});
+  // A relative path means another file once the configuration has moved.
+  pipe.digest = digest_of({{"section", section.digest()}, {"source", pipe.source}, {"target", pipe.sink->target()}});
   return pipe;
 }
 
@@ -305,8 +306,9 @@ ServiceConfig config_for_one_pipe(const OnePipeFlags& flags) {
                           .include = checked_patterns(flags.include, {"--include"}),
                           .exclude = checked_patterns(flags.exclude, {"--exclude"}),
                           .sink = read_sink(section),
-                          .snapshot = flags.snapshot,
-                          .digest = digest_of(given)});
+                          .snapshot = flags.snapshot});
+  given.emplace_back("target", config.pipes.front().sink->target());
+  config.pipes.front().digest = digest_of(given);
   return config;
 }
 

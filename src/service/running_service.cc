@@ -185,8 +185,8 @@ std::string RunningService::command(const PipeCommand& command) {
   const std::scoped_lock steering(steering_);
   if (is_shut_down_) fail(ErrorKind::kConnection, "the service is stopping; run the command again");
   const auto found = pipes_.find(command.pipe);
-  const std::string result = found == pipes_.end() ? command_removed(command) : carry_out(command, *found->second);
-  log(LogLevel::kInfo, "pipe", command.pipe, "by command: " + result);
+  std::string result = found == pipes_.end() ? command_removed(command) : carry_out(command, *found->second);
+  log(LogLevel::kInfo, {}, {}, "by command, " + result);
   return result;
 }
 

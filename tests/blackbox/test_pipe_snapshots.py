@@ -94,10 +94,9 @@ def test_a_snapshot_under_load_with_kills_ends_equal_to_select(own_pipe, full):
     held = once_copied(pipe)
     events = assert_no_key_moves_back(held.pop("log"))
     assert held == selected(pipe) and kills > 2
-    reads = [event["after"]["id"] for event in events if event["op"] == "read"]
-    assert rows / 2 < len(reads) and len(
-        {(event["after"]["id"], event["after"]["v"]) for event in events if event["op"] == "read"}
-    ) == len(reads)
+    # The ALTER has the table copied anew, with its new column; a kill has no row read twice.
+    reads = [json.dumps(event["after"]) for event in events if event["op"] == "read"]
+    assert len(set(reads)) == len(reads) > rows / 2
     print(f"{kills} kills, {len(reads)} rows read, {len(events) - len(reads)} changes")
 
 

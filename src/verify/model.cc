@@ -35,15 +35,16 @@ void Model::put(const SlotEntry& entry, Digest row) {
                 entry.may_expire ? 1 : 0, entry.recipe, keeps_contents_ ? entry.content : std::string_view()});
 }
 
-Digest Model::remove(const Slot& slot, Digest row) {
+Digest Model::held_by(const Slot& slot, Digest row) {
   Digest held = kAbsent;
-  // RETURNING would open a temporary table each time.
-  if (scratch_.run("SELECT digest FROM expected WHERE key = ? AND kind = ? AND part = ? AND row = ?",
-                   {slot.key, slot.kind, slot.part, row}, [&](const Row& found) { held = found.number(0); })) {
-    scratch_.run("DELETE FROM expected WHERE key = ? AND kind = ? AND part = ? AND row = ?",
-                 {slot.key, slot.kind, slot.part, row});
-  }
+  scratch_.run("SELECT digest FROM expected WHERE key = ? AND kind = ? AND part = ? AND row = ?",
+               {slot.key, slot.kind, slot.part, row}, [&](const Row& found) { held = found.number(0); });
   return held;
+}
+
+void Model::remove(const Slot& slot, Digest row) {
+  scratch_.run("DELETE FROM expected WHERE key = ? AND kind = ? AND part = ? AND row = ?",
+               {slot.key, slot.kind, slot.part, row});
 }
 
 void Model::allow(const Slot& slot, Digest content, Tick tick) {

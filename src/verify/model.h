@@ -30,8 +30,9 @@ class Model {
   explicit Model(bool keeps_contents);
 
   void put(const SlotEntry& entry, Digest row);
-  // Returns what the row had there, or kAbsent.
-  Digest remove(const Slot& slot, Digest row);
+  // What the row has there, or kAbsent.
+  [[nodiscard]] Digest held_by(const Slot& slot, Digest row);
+  void remove(const Slot& slot, Digest row);
   // The slot may hold this until the pipe has passed `tick`.
   void allow(const Slot& slot, Digest content, Tick tick);
   void forget_up_to(Tick passed);

@@ -119,11 +119,16 @@ void Modeller::replace(const Change& change, Digest old_row, Digest new_row, std
   }
 
   for (const Slot& slot : left) {
-    const Digest held = model_->remove(slot, old_row);
-    if (!tick) continue;
-    model_->allow(slot, held, *tick);
     const auto stays = [&](const SlotEntry& entry) { return is_same(entry.slot, slot); };
-    if (std::ranges::none_of(entries, stays)) model_->allow(slot, kAbsent, *tick);
+    const auto successor = std::ranges::find_if(entries, stays);
+    const Digest held = model_->held_by(slot, old_row);
+    if (successor != entries.end() && new_row == old_row && digest_of(successor->content) == held) {
+      entries.erase(successor);
+      continue;
+    }
+    if (successor == entries.end() || new_row != old_row) model_->remove(slot, old_row);
+    if (tick) model_->allow(slot, held, *tick);
+    if (tick && successor == entries.end()) model_->allow(slot, kAbsent, *tick);
   }
   for (const SlotEntry& entry : entries) {
     model_->put(entry, new_row);

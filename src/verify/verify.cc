@@ -139,6 +139,7 @@ class Comparison {
     Clock::time_point last_success = Clock::now();
     while (!slots.empty()) {
       const std::span<const Slot> some = slots.first(std::min(slots.size(), fixes_at_once_));
+      follower_.follow_to_head();
       follower_.follow(0ms);
       if (const std::optional<SinkStanding> standing = sink_.begin_repair(some)) {
         const Sighting now(*standing, job_);

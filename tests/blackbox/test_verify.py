@@ -100,14 +100,16 @@ def shared_cluster():
         yield Cluster(stack)
 
 
-@pytest.fixture(params=["single", "cluster"])
-def any_pipe(request, scene, service):
-    if request.param == "single":
-        return request.getfixturevalue("redis_pipe")
-    cluster = request.getfixturevalue("shared_cluster")
-    for node in cluster.nodes:
+@pytest.fixture
+def cluster_pipe(scene, service, shared_cluster):
+    for node in shared_cluster.nodes:
         node.client.flushall()
-    return RedisPipe(scene, service, cluster)
+    return RedisPipe(scene, service, shared_cluster)
+
+
+@pytest.fixture(params=["redis_pipe", "cluster_pipe"])
+def any_pipe(request, scene):
+    return request.getfixturevalue(request.param)
 
 
 def tell(pipe, verb, key, *words):
@@ -242,6 +244,30 @@ def test_what_is_skipped(redis_pipe, redis):
 
 
 @one_server
+def test_keys_of_a_table_that_the_pipe_no_longer_has_stay(redis_pipe):
+    pipe = redis_pipe
+    pipe.start({"table": "t*", "key": "row:{id}", "value": "{name}", "on_drop": "keep"})
+    pipe.after(TABLE, insert([1]), "CREATE TABLE t2 AS SELECT 2 AS id, 'n2' AS name", "DROP TABLE t2")
+    assert f"{pipe.db}.t2" in Verify(pipe, "--repair").ends(0).lines("skipped")[0]
+    assert pipe.contents() == {"row:1": "n1", "row:2": "n2"}
+
+
+@one_server
+def test_odd_keys_scores_and_a_table_without_a_key(redis_pipe, redis):
+    pipe = redis_pipe
+    pipe.start({"type": "hash", "key": "k:{bytes}"}, {"type": "zset", "key": "z", "value": "{bytes}", "score": "{at}"})
+    pipe.after("CREATE TABLE t (bytes VARBINARY(9), at DATETIME(6), note TEXT)")
+    pipe.sql(
+        "SET sql_log_bin = 0",
+        "INSERT INTO t VALUES ('', '1970-01-01', '2:3'), (x'00ff3a', '1970-01-02 00:00:00.1', ''), (NULL, NULL, NULL)",
+    )
+    run = Verify(pipe, "--repair").ends(0)
+    assert run.differences == [f"missing {name}" for name in ("k:", r"k:\x00\xff%3A", "z member ", r"z member \x00\xff:")]
+    assert redis.raw.zrange("z", 0, -1, withscores=True) == [(b"", 0), (b"\0\xff:", 86400.1)]
+    assert redis.raw.hgetall("k:") == {b"bytes": b"", b"at": b"1970-01-01 00:00:00.000000", b"note": b"2:3"}
+
+
+@one_server
 def test_a_row_that_the_sink_refuses_is_missing(redis_pipe):
     pipe = redis_pipe
     pipe.start({"type": "zset", "key": "scores", "score": "{name}"}, more='dead_letter = "dead.jsonl"')
@@ -337,10 +363,8 @@ def test_a_repair_on_its_way_yields_to_a_newer_change(redis_pipe, redis, race):
 
 
 @one_server
-def test_a_hold_keeps_a_clusters_pipe_back_and_lapses(scene, service, shared_cluster):
-    pipe = RedisPipe(scene, service, shared_cluster)
-    for node in shared_cluster.nodes:
-        node.client.flushall()
+def test_a_hold_keeps_a_clusters_pipe_back_and_lapses(cluster_pipe, shared_cluster):
+    pipe = cluster_pipe
     pipe.start(*RULES)
     pipe.after(TABLE)
     clock = shared_cluster.owner(shared_cluster.slot(CHECKPOINT)).client.time
@@ -350,6 +374,19 @@ def test_a_hold_keeps_a_clusters_pipe_back_and_lapses(scene, service, shared_clu
     wait_until(lambda: shared_cluster.has("row:1"), "the row")
     seconds, micros = clock()
     assert seconds * 1000 + micros / 1000 >= end
+
+
+@one_server
+def test_no_repair_while_a_clusters_pipe_is_inside_a_batch(cluster_pipe, shared_cluster):
+    pipe = cluster_pipe
+    pipe.start(*RULES)
+    pipe.after(TABLE, insert([1]))
+    pipe.service.stop()
+    assert 0 < int(tell(pipe, "HGET", CHECKPOINT, "writing")) <= int(tell(pipe, "HGET", CHECKPOINT, "batch"))
+    tell(pipe, "HINCRBY", CHECKPOINT, "writing", 1000)
+    tell(pipe, "DEL", "row:1")
+    assert "no repair got between" in Verify(pipe, "--repair", "--wait", "1ms").ends(1).stderr
+    assert not shared_cluster.has("row:1") and not tell(pipe, "HEXISTS", CHECKPOINT, "hold")
 
 
 @contextmanager
@@ -409,8 +446,13 @@ def is_right_under_load(pipe, scene, runs):
 
 
 @pytest.mark.flavors("mysql-8.4", "mariadb")
-def test_under_load(any_pipe, scene, full):
-    is_right_under_load(any_pipe, scene, 20 if full else 2)
+def test_under_load(redis_pipe, scene, full):
+    is_right_under_load(redis_pipe, scene, 20 if full else 2)
+
+
+@one_server
+def test_under_load_on_a_cluster(cluster_pipe, scene, full):
+    is_right_under_load(cluster_pipe, scene, 20 if full else 2)
 
 
 @pytest.mark.flavors("mysql-5.7")

@@ -38,6 +38,7 @@ class Verifier final : public SinkVerifier {
 
   bool add_table(const Table& table, bool ignores_case, bool is_compared) override {
     Binding& binding = bindings_[table.serial] = {};
+    listing_->add_table(table);
     std::vector<TableRule> rules;
     try {
       rules = bind_rules(rules_, table, ignores_case);

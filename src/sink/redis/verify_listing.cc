@@ -58,13 +58,24 @@ void Listing::learn_from_checkpoint(const std::string& key) {
     if (!field.text.starts_with(kWrittenPrefix)) continue;
     const std::optional<KeyFamily> family = KeyFamily::from_json(field.text.substr(kWrittenPrefix.size()));
     if (!family) continue;
-    const auto has_its_texts = [&](const Own& own) { return own.family.pattern.has_texts_of(family->pattern); };
-    const auto own = own_.find(family->type);
-    if (is_own && own != own_.end() && std::ranges::any_of(own->second, has_its_texts)) continue;
-    const std::string skip = fmt::format("extra keys like {}, which the pipe of {} writes too",
-                                         printable(family->key_template), printable(key.substr(0, key.rfind(":{"))));
-    rivals_.try_emplace(family->to_json(), Rival{*family, is_own ? "" : skip});
+    Rival rival{*family};
+    if (!is_own) {
+      rival.skip = fmt::format("extra keys like {}, which the pipe of {} writes too", printable(family->key_template),
+                               printable(key.substr(0, key.rfind(":{"))));
+    } else if (!tables_.contains({family->database, family->table})) {
+      on_skip_(fmt::format("extra keys like {}, as the pipe has written them for {}.{}, which it no longer has",
+                           printable(family->key_template), printable(family->database), printable(family->table)));
+    } else if (has_own_like(*family)) {
+      continue;
+    }
+    rivals_.try_emplace(family->to_json(), std::move(rival));
   }
+}
+
+bool Listing::has_own_like(const KeyFamily& family) const {
+  const auto has_its_texts = [&](const Own& own) { return own.family.pattern.has_texts_of(family.pattern); };
+  const auto own = own_.find(family.type);
+  return own != own_.end() && std::ranges::any_of(own->second, has_its_texts);
 }
 
 std::optional<SlotKind> Listing::claim(std::string_view key, const std::vector<Own>& families) const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ class Listing {
   // The link must outlive it.
   Listing(VerifyLink& link, std::string checkpoint_key, SinkVerifier::Notify on_skip);
 
+  void add_table(const Table& table) { tables_.emplace(table.database, table.name); }
   void add_own(const Rule& rule, KeyFamily family);
   // Keys that the pipe touches, but that are not compared.
   void add_rival(KeyFamily family);
@@ -43,6 +45,7 @@ class Listing {
   };
 
   [[nodiscard]] bool is_own_checkpoint(std::string_view key) const;
+  [[nodiscard]] bool has_own_like(const KeyFamily& family) const;
   void learn_from_checkpoint(const std::string& key);
   [[nodiscard]] std::optional<SlotKind> claim(std::string_view key, const std::vector<Own>& families) const;
   void list_parts(std::vector<Opened> keys, const Visit& visit, const std::function<void()>& between_pages);
@@ -50,6 +53,7 @@ class Listing {
   VerifyLink* link_;
   std::string checkpoint_key_;
   SinkVerifier::Notify on_skip_;
+  std::set<std::pair<std::string, std::string>> tables_;
   // By type, without two that are alike.
   std::map<std::string, std::vector<Own>> own_;
   std::map<std::string, Rival> rivals_;

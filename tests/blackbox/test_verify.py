@@ -159,6 +159,7 @@ def test_each_drift_of_each_rule(any_pipe):
     assert tell(pipe, "HGET", CHECKPOINT, "epoch") == epoch
 
 
+@pytest.mark.flavors("mysql-5.7", "mysql-8.4", "mariadb")  # the newest MySQL logs cascades
 def test_changes_that_the_log_lacks(redis_pipe):
     pipe = redis_pipe
     pipe.start(*RULES, more=f'exclude = ["{pipe.db}.teams"]')
@@ -262,7 +263,9 @@ def test_odd_keys_scores_and_a_table_without_a_key(redis_pipe, redis):
         "INSERT INTO t VALUES ('', '1970-01-01', '2:3'), (x'00ff3a', '1970-01-02 00:00:00.1', ''), (NULL, NULL, NULL)",
     )
     run = Verify(pipe, "--repair").ends(0)
-    assert run.differences == [f"missing {name}" for name in ("k:", r"k:\x00\xff%3A", "z member ", r"z member \x00\xff:")]
+    assert run.differences == [
+        f"missing {name}" for name in ("k:", r"k:\x00\xff%3A", "z member ", r"z member \x00\xff:")
+    ]
     assert redis.raw.zrange("z", 0, -1, withscores=True) == [(b"", 0), (b"\0\xff:", 86400.1)]
     assert redis.raw.hgetall("k:") == {b"bytes": b"", b"at": b"1970-01-01 00:00:00.000000", b"note": b"2:3"}
 

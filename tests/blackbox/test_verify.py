@@ -406,7 +406,7 @@ def load(scene):
                 statements = [
                     "UPDATE t SET score = score + 1, team = (team + 1) % 3 WHERE id = 0",
                     f"REPLACE INTO t VALUES ({id}, 'r{other}', {other % 3}, {other})",
-                    f"UPDATE t SET name = 'u{other}', team = {other % 3} WHERE id BETWEEN {id} AND LEAST({id} + 5, 200)",
+                    f"UPDATE t SET name = {other}, team = {other % 3} WHERE id BETWEEN {max(id - 5, 1)} AND {id}",
                     f"UPDATE IGNORE t SET id = {other} WHERE id = {id}",
                     f"DELETE FROM t WHERE id = {id}",
                 ]

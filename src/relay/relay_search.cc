@@ -28,10 +28,10 @@ std::vector<Segments> stretches_of(Segments segments) {
 
 template <typename Predicate>
 const RelayLog::Segment* last_starting(Segments segments, const Predicate& is_early_enough) {
-  for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
-    if (is_early_enough(segment->head.start.place)) return &*segment;
-  }
-  return nullptr;
+  const auto found = std::find_if(segments.rbegin(), segments.rend(), [&](const RelayLog::Segment& segment) {
+    return is_early_enough(segment.head.start.place);
+  });
+  return found == segments.rend() ? nullptr : &*found;
 }
 
 const RelayLog::Segment* segment_with(Segments segments, const Place& wanted) {

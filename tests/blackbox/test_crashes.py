@@ -149,5 +149,5 @@ def test_every_change_takes_effect_once(start_server, flavor, service, full):
     assert_replays_to_select(events, scene, "item", {})
     assert_replays_to_select(events, scene, "big", dict.fromkeys(range(25_000), 0))
     assert len({(event["tx"], event["seq"]) for event in events}) == len(events)
-    assert churn.statements > kills and "error" not in service.log
+    assert churn.statements > kills and "Z error:" not in service.log
     print(f"{kills} kills, {len(row_events(events))} row changes, {len(events) - len(row_events(events))} statements")

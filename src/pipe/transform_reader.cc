@@ -13,10 +13,11 @@ namespace {
 using Action = ColumnSetting::Action;
 using Texts = std::vector<std::string>;
 
-OperationSet read_operations(Section& section) {
+OperationSet read_operations(Section& section, bool takes_snapshots) {
   Texts names;
   for (std::size_t i = 0; i < OperationSet::kCount; ++i) names.emplace_back(to_string(static_cast<Operation>(i)));
   OperationSet operations;
+  bool names_read = false;
   for (const std::string_view key : {"operations", "exclude_operations"}) {
     auto listed = section.texts(key);
     if (!listed) continue;
@@ -27,11 +28,16 @@ OperationSet read_operations(Section& section) {
                                     "you mean \"{}\"?",
                                     nearest_word(word, names)));
     }
+    names_read = names_read || std::ranges::count(*listed, "read") > 0;
     for (std::size_t i = 0; i < names.size(); ++i) {
       if ((std::ranges::count(*listed, names[i]) > 0) != (key == "operations"))
         operations.remove(static_cast<Operation>(i));
     }
     if (operations.empty()) section.fail(key, "no operation is left; leave tables out with `exclude` instead");
+  }
+  if (takes_snapshots && operations.has(Operation::kInsert) && !operations.has(Operation::kRead) && !names_read) {
+    section.fail("operations", R"(the pipe takes snapshots, whose rows this would drop; add "read" here, or to )"
+                               "exclude_operations if that is meant");
   }
   return operations;
 }
@@ -177,11 +183,11 @@ std::vector<ColumnSetting> read_columns(Section& section) {
   return columns;
 }
 
-TableBlock read_block(Section& section, const TableFilter& filter) {
+TableBlock read_block(Section& section, const TableFilter& filter, bool takes_snapshots) {
   const Texts match = read_match(section, filter);
   TableBlock block{.origin = section.origin("match"),
                    .match = TableFilter(match, {}),
-                   .operations = read_operations(section),
+                   .operations = read_operations(section, takes_snapshots),
                    .columns = read_columns(section),
                    .where_origin = section.origin("where"),
                    .alias = read_alias(section, match)};
@@ -210,9 +216,11 @@ std::shared_ptr<const TransformSettings> read_transform(Section& pipe) {
   const auto patterns = [&](std::string_view key) { return pipe.texts(key).value_or(Texts{}); };
   auto settings = std::make_shared<TransformSettings>();
   settings->filter = TableFilter(patterns("include"), patterns("exclude"));
-  settings->operations = read_operations(pipe);
+  const bool takes_snapshots =
+      pipe.flag("snapshot").value_or(false) || pipe.choice("recover", {"stop", "snapshot"}) == "snapshot";
+  settings->operations = read_operations(pipe, takes_snapshots);
   for (Section& section : pipe.sections("table")) {
-    const TableBlock& block = settings->blocks.emplace_back(read_block(section, settings->filter));
+    const TableBlock& block = settings->blocks.emplace_back(read_block(section, settings->filter, takes_snapshots));
     if (block.hides()) refuse_statement_text(pipe, *settings, block);
   }
   return settings->operations.has_all() && settings->blocks.empty() ? nullptr : settings;

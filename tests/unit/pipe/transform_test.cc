@@ -114,6 +114,14 @@ TEST(Transform, ChoosesOperationsAfterTheCondition) {
   EXPECT_EQ(deliver(toml, ddl("other", "TRUNCATE other")), "truncate shop.other");
 }
 
+TEST(Transform, DropsTheRowsOfASnapshotOnlyIfToldTo) {
+  const std::string inserts = "operations = ['insert']\n";
+  for (const std::string& toml : {"snapshot = true\n" + inserts, "recover = 'snapshot'\n" + block(inserts)}) {
+    EXPECT_THAT(refusal_of([&] { read(toml); }, ErrorKind::kUsage), HasSubstr("add \"read\""));
+  }
+  EXPECT_EQ(deliver("snapshot = true\n" + block(inserts + "exclude_operations = 'read'"), kRead, {}, kAdult), "");
+}
+
 TEST(Transform, StopsAtAPartialRowThatItCannotJudgeOrDeliver) {
   const auto refusal = [](const std::string& where, const Values& before, const Values& after) {
     return refusal_of([&] { deliver(block("where = '" + where + "'"), kUpdate, before, after); },

@@ -93,7 +93,7 @@ class Redis:
     def has(self, key: str) -> bool:
         return bool(self.client.exists(key))
 
-    def contents(self) -> dict[str, Any]:
+    def contents(self, asking: bool = False) -> dict[str, Any]:
         """Every key but rowtap's own, with its value: a str, dict, set, or list; a sorted set as a dict of scores."""
         client = self.client
         readers = {
@@ -105,7 +105,13 @@ class Redis:
             "stream": lambda key: [fields for _, fields in client.xrange(key)],
             "none": lambda _: None,
         }
-        return {key: readers[client.type(key)](key) for key in client.keys() if not key.startswith("rowtap:")}
+
+        def ask(read: Any, key: str) -> Any:
+            if asking:  # a node of a Cluster then also answers for a slot that it is still importing
+                client.execute_command("ASKING")
+            return read(key)
+
+        return {key: ask(readers[ask(client.type, key)], key) for key in client.keys() if not key.startswith("rowtap:")}
 
     def __enter__(self) -> "Redis":
         return self
@@ -169,7 +175,7 @@ class Cluster:
         return node.client.execute_command("CLUSTER", *words)
 
     def contents(self) -> dict[str, Any]:
-        return {key: value for node in self.nodes for key, value in node.contents().items()}
+        return {key: value for node in self.nodes for key, value in node.contents(asking=True).items()}
 
     def has(self, key: str) -> bool:
         return any(node.client.keys(key) for node in self.nodes)

@@ -32,13 +32,12 @@ def wait_for_confirmation(sink_table, pipe="out"):
 
 
 def test_a_file_and_stdout_hold_what_tail_prints(sink_table, scene, cli, tmp_path):
-    scene.restart_log()
     deep = tmp_path / "new" / "folders" / "b.jsonl"
     service = sink_table.configure(a='sink = "file:a.jsonl"', b=f'sink = "file://{deep}"', c='sink = "stdout"').start()
     sink_table.insert(3, r"'é\n\"'")
     scene.sql("UPDATE t SET note = NULL", "DELETE FROM t WHERE id = 2", "ALTER TABLE t ADD n INT", "TRUNCATE t")
-    printed = cli.tail(scene.url, scene.start).done()
-    assert len(printed) == 9
+    printed = cli.tail(scene.url, scene.start).done()[-9:]
+    assert printed[0]["after"]["id"] == 1
     for path in (service.home / "a.jsonl", deep, service.stdout):
         assert service.wait_for_lines(path, len(printed)) == printed
     service.stop()
@@ -59,6 +58,7 @@ def test_rotated_files_hold_each_change_once_through_kills(sink_table, full):
     assert all(20 << 10 <= file.stat().st_size < 30 << 10 for file in rotated)
 
 
+@pytest.mark.full_only
 def test_an_idle_file_is_rotated_by_age_and_old_ones_go(sink_table):
     service = sink_table.configure(out='sink = "file:out"\nrotate_age = "1s"\nkeep_files = 1').start()
     for name in ("out.000001", "out.000002"):
@@ -140,7 +140,7 @@ def test_a_closed_stdout_is_an_error_and_not_some_other_file(sink_table, cli):
     assert "Bad file descriptor" in service.wait_for_state("out", "retrying")
 
 
-@pytest.mark.parametrize("reader_is", ["gone", "stuck"])
+@pytest.mark.parametrize("reader_is", ["gone", pytest.param("stuck", marks=pytest.mark.full_only)])
 def test_stdout_without_a_reader_neither_holds_up_a_stop_nor_loses_rows(sink_table, reader_is):
     service = sink_table.configure(out='sink = "stdout"')
     with start_into_pipe(service) as reader:

@@ -115,6 +115,7 @@ def test_retry_after_is_obeyed_up_to_its_cap(sink_table, receiver):
         assert name == "junk" or second.time - first.time >= 1.9
 
 
+@pytest.mark.full_only
 def test_silence_ends_at_the_timeout_or_at_a_stop_and_loses_nothing(sink_table, receiver):
     receiver.answer = receiver.never_answer
     service = sink_table.configure(

@@ -115,6 +115,7 @@ def test_keys_that_could_be_anybodys_are_cleared_only_on_request(redis_pipe, red
     assert recovered(redis_pipe).keys() == {"1", "3"}
 
 
+@pytest.mark.full_only
 def test_one_emptied_master_of_a_cluster(scene, service):
     with ExitStack() as stack:
         cluster = Cluster(stack)

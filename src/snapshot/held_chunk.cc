@@ -30,7 +30,8 @@ HeldChunk::Effect HeldChunk::follow(const Change& change) {
   }
   patch(row, change.after);
   constexpr std::size_t kMostGrowthBytes = std::size_t{16} << 20;
-  return patched_.size() > 1 && patched_bytes_ > chunk_.rows.size() + kMostGrowthBytes ? Effect::kSpoiled : Effect::kNone;
+  return patched_.size() > 1 && patched_bytes_ > chunk_.rows.size() + kMostGrowthBytes ? Effect::kSpoiled
+                                                                                       : Effect::kNone;
 }
 
 // The index is made at the first change, so a quiet table needs none.
@@ -69,8 +70,9 @@ void HeldChunk::patch(std::size_t row, Row image) {
 }
 
 std::span<const Change> HeldChunk::release() {
-  const auto gone = std::ranges::remove_if(rows_, [](const Change& row) { return row.after.empty(); });
-  return rows_.first(rows_.size() - gone.size());
+  // Not the ranges form: Clang 14 can't compile libstdc++'s subrange.
+  const auto end = std::remove_if(rows_.begin(), rows_.end(), [](const Change& row) { return row.after.empty(); });
+  return {rows_.begin(), end};
 }
 
 }  // namespace rowtap

@@ -49,7 +49,10 @@ class CaseSnapshots:
                 raise Mismatch(f"the log has no row that reads as {str(unlogged.pop())[:1000]}")
 
     def _check_rows(self, lines: list[bytes], tables: Tables) -> None:
-        left = {name: Counter(table.rows) for name, table in tables.items()}
+        # MariaDB lists its sequences among the tables.
+        left = {
+            name: Counter(table.rows) for name, table in tables.items() if "next_not_cached_value" not in table.types
+        }
         for event in map(json.loads, lines):
             if event["db"] == MARKS:
                 continue

@@ -22,6 +22,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if unknown := set(config.getoption("flavor") or []) - set(FLAVORS):
         raise pytest.UsageError(f"no server {' '.join(unknown)}; choose from {' '.join(FLAVORS)}")
     config.addinivalue_line("markers", "flavors(*names): the only servers that a test is meant for")
+    config.addinivalue_line("markers", "short_flavors(*names): the only servers that it runs on without --full")
     config.addinivalue_line("markers", "full_only: runs only under --full")
 
 
@@ -31,6 +32,9 @@ def _is_wanted(item: pytest.Item, config: pytest.Config) -> bool:
     flavor = item.callspec.params.get("flavor") if hasattr(item, "callspec") else None
     if flavor is None:
         return True
+    short = item.get_closest_marker("short_flavors")
+    if short and flavor not in short.args and not config.getoption("full"):
+        return False
     limit = item.get_closest_marker("flavors")
     return flavor in (limit.args if limit else FLAVORS) and flavor in (config.getoption("flavor") or FLAVORS)
 

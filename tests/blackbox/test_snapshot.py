@@ -113,11 +113,13 @@ SHAPES = [
 GRID = "number INT NOT NULL, word VARCHAR(9) NOT NULL, label ENUM('z','a','m') NOT NULL, optional INT"
 
 
-def make_keyed_tables(scene):
+def make_keyed_tables(scene, full):
     """Returns each table's definition, by its name. Its rows are told apart by `n`."""
     flavor = scene.server.flavor
     keys = KEYS | (MARIADB_KEYS if flavor == "mariadb" else {})
-    for collation in COLLATIONS + NO_PAD.get(flavor, MYSQL_NO_PAD):
+    for collation in (COLLATIONS if full else COLLATIONS[::4]) + NO_PAD.get(flavor, MYSQL_NO_PAD)[
+        : None if full else 1
+    ]:
         keys |= {f"{kind}(9) COLLATE {collation}": WORDS for kind in ("VARCHAR", "CHAR")}
     tables = [(f"k {kind} NOT NULL PRIMARY KEY", values) for kind, values in keys.items()]
     tables.append(("k TEXT NOT NULL, PRIMARY KEY (k(2))", WORDS))
@@ -133,9 +135,9 @@ def make_keyed_tables(scene):
     return {f"t{index}": definition for index, (definition, _) in enumerate(tables)}
 
 
-@main_servers
+@pytest.mark.short_flavors("mysql-8.4", "mariadb")
 def test_every_kind_of_key_gives_each_row_once(cli, scene, full):
-    tables = make_keyed_tables(scene)
+    tables = make_keyed_tables(scene, full)
     stored = Counter(scene.sql(" UNION ALL ".join(f"SELECT '{name}', n FROM {name}" for name in tables)))
     # With one row to a chunk, every key is a chunk's end.
     for chunk_rows in (1, 2, 5) if full else (1,):
@@ -166,7 +168,7 @@ def test_a_chunk_reads_only_its_own_rows(cli, scene):
         assert rows_read() - before < 3 * 3000, arguments
 
 
-@main_servers
+@pytest.mark.short_flavors("mariadb")
 @pytest.mark.parametrize("command", COMMANDS)
 def test_tables_without_a_usable_key_are_read_whole(cli, scene, command):
     for name, definition in {"bare": "(a INT)", "nullable": "(a INT, UNIQUE (a))"}.items():
@@ -177,7 +179,7 @@ def test_tables_without_a_usable_key_are_read_whole(cli, scene, command):
         assert f"{scene.db}.{name} has no key" in warning
 
 
-@main_servers
+@pytest.mark.short_flavors("mysql-5.7", "mariadb")
 @pytest.mark.parametrize("command", COMMANDS)
 def test_names_may_hold_anything(cli, scene, command):
     database = f"{scene.db} `é'?%"
@@ -211,6 +213,7 @@ def test_read_events(cli, scene):
 
 
 @one_server
+@pytest.mark.full_only
 def test_rows_that_outgrow_a_chunk(cli, scene):
     scene.sql(
         "CREATE TABLE t (id INT PRIMARY KEY, note LONGTEXT)",

@@ -27,7 +27,7 @@ def grant(scene):
     scene.sql(f"DROP USER {account}")
 
 
-@main_servers
+@pytest.mark.short_flavors("mysql-5.7", "mariadb")
 @both_commands
 def test_grants(cli, scene, grant, command):
     for table in ("hidden", "t"):
@@ -74,14 +74,14 @@ def test_filter_that_matches_nothing(cli, scene, command):
         assert outcome.stopped(words, "check the patterns", status=2) == []
 
 
-@main_servers
+@pytest.mark.short_flavors("mariadb")
 def test_snapshot_stops_at_a_dropped_table(cli, scene):
     fill(scene)
     outcome = copy_with_pause(cli, scene, "snapshot", lambda _: scene.sql("DROP TABLE t"))
     assert len(outcome.stopped(f"{scene.db}.t was dropped", "incomplete")) < ROWS
 
 
-@main_servers
+@pytest.mark.short_flavors("mariadb")
 def test_tail_goes_on_behind_a_dropped_table(cli, scene):
     for table in "tuv":
         fill(scene, table)
@@ -91,7 +91,7 @@ def test_tail_goes_on_behind_a_dropped_table(cli, scene):
     assert [line.split()[2] for line in outcome.warnings if "dropped" in line] == [f"{scene.db}.t", f"{scene.db}.u"]
 
 
-@main_servers
+@pytest.mark.short_flavors("mariadb")
 def test_snapshot_warns_of_other_columns(cli, scene):
     fill(scene)
     change = "ALTER TABLE t DROP version, ADD added INT DEFAULT 7 FIRST"
@@ -173,7 +173,7 @@ def kill_connections(server):
             server.query(f"KILL {number}")
 
 
-@main_servers
+@pytest.mark.short_flavors("mariadb")
 @both_commands
 def test_killed_connection(cli, scene, command):
     fill(scene)

@@ -89,7 +89,7 @@ def finish(tail, scene):
 
 
 @main_servers
-@pytest.mark.parametrize("row_image", ["FULL", "MINIMAL"])
+@pytest.mark.parametrize("row_image", ["FULL", pytest.param("MINIMAL", marks=pytest.mark.short_flavors("mariadb"))])
 def test_under_load_and_ddl(cli, source, row_image):
     fill_for_load(source)
     with load(source, row_image):
@@ -156,7 +156,7 @@ def test_failover_in_the_middle(cli, start_server):
     assert "the snapshot reconnects" in tail.stderr
 
 
-@main_servers
+@pytest.mark.short_flavors("mysql-5.7")
 def test_prepared_xa_transaction_holds_nothing_up(cli, source):
     fill_for_load(source)
     source.sql("XA START 'x'", "UPDATE t SET version = 1 WHERE id < 10", "XA END 'x'", "XA PREPARE 'x'")
@@ -166,7 +166,7 @@ def test_prepared_xa_transaction_holds_nothing_up(cli, source):
     assert replay(finish(tail, source)) == source.select("t")
 
 
-@main_servers
+@pytest.mark.short_flavors("mariadb")
 def test_partial_image_moves_a_row_behind_the_cursor(cli, scene):
     fill(scene)
     moves = [

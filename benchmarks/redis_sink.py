@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """How fast `rowtap run` brings changes from MySQL 8.4 into a Redis without persistence.
 
-catch-up  wall time of `redis-cli --pipe`, with one prepared command for each change of `bulk`, over wall time of rowtap
-          from its start on an empty data directory; for rows as strings and as hashes
+catch-up  wall time of `redis-cli --pipe`, with the writes for `bulk` prepared in a file, over wall time of rowtap from
+          its start on an empty data directory; for rows as strings and as hashes. rowtap deletes a hash before it
+          writes it, so that no old field stays; the ratio to HSET alone is shown too, and has no target
 latency   from the commit time in the binlog to the time at which MONITOR sees the write, at 1,000 inserts a second
 """
 
@@ -28,6 +29,8 @@ MOST_P99_MS = 5.0
 TRANSACTIONS_A_SECOND = 1000
 LATENCY_SECONDS = 20
 LAST_KEY = "bulk:done:1"
+UNEQUAL_BASELINE = "HSET alone"
+BASELINES = {"string": ["SET"], "hash": ["UNLINK and HSET", UNEQUAL_BASELINE]}
 
 
 def row_events(rowtap: Path, server: Server, first: str, table: str) -> Iterator[dict[str, Any]]:
@@ -38,16 +41,19 @@ def row_events(rowtap: Path, server: Server, first: str, table: str) -> Iterator
         sys.exit(f"tail ended with status {process.returncode}")
 
 
-def command_for(event: dict[str, Any], kind: str) -> bytes:
+def encoded(*words: str) -> bytes:
+    return (f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)).encode("ascii")
+
+
+def commands_for(event: dict[str, Any], baseline: str) -> bytes:
     row = event.get("after")
     key = f"row:{(row or event['before'])['id']}"
     if not row:
-        words = ["DEL", key]
-    elif kind == "string":
-        words = ["SET", key, json.dumps(row, separators=(",", ":"))]
-    else:
-        words = ["HSET", key, *(str(word) for field in row.items() for word in field)]
-    return (f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)).encode("ascii")
+        return encoded("UNLINK", key)
+    if baseline == "SET":
+        return encoded("SET", key, json.dumps(row, separators=(",", ":")))
+    put = encoded("HSET", key, *(str(word) for field in row.items() for word in field))
+    return put if baseline == UNEQUAL_BASELINE else encoded("UNLINK", key) + put
 
 
 @contextmanager
@@ -86,22 +92,26 @@ def time_rowtap(rowtap: Path, server: Server, first: str, kind: str) -> tuple[fl
         return seconds, digest(redis)
 
 
-def catch_up(rowtap: Path, server: Server, runs: int) -> Iterator[tuple[str, float, float]]:
-    """For each type of rule, the median ratio of alternating runs, and rowtap's median changes a second."""
+def catch_up(rowtap: Path, server: Server, runs: int) -> Iterator[tuple[str, str, float, float]]:
+    """For each type of rule and baseline, the median ratio of alternating runs, and rowtap's changes a second."""
     first, _, changes = workload.run(server, "bulk")
     server.query("CREATE TABLE bulk.done (id INT PRIMARY KEY)", "INSERT INTO bulk.done VALUES (1)")
-    for kind in ("string", "hash"):
-        pairs = []
-        with tempfile.NamedTemporaryFile() as commands:
-            commands.writelines(command_for(event, kind) for event in row_events(rowtap, server, first, "bulk.sbtest"))
-            commands.flush()
+    for kind, baselines in BASELINES.items():
+        ratios: dict[str, list[float]] = {name: [] for name in baselines}
+        rates = []
+        with tempfile.TemporaryDirectory() as scratch:
+            for name in baselines:
+                with Path(scratch, name).open("wb") as file:
+                    file.writelines(commands_for(e, name) for e in row_events(rowtap, server, first, "bulk.sbtest"))
             for _ in range(runs):
-                baseline, expected = time_pipe(Path(commands.name))
                 ours, held = time_rowtap(rowtap, server, first, kind)
-                if held != expected:
-                    sys.exit(f"{kind}: rowtap and redis-cli left different data in Redis")
-                pairs.append((baseline / ours, changes / ours))
-        yield kind, statistics.median(ratio for ratio, _ in pairs), statistics.median(rate for _, rate in pairs)
+                rates.append(changes / ours)
+                for name in baselines:
+                    seconds, expected = time_pipe(Path(scratch, name))
+                    if held != expected:
+                        sys.exit(f"{kind}: rowtap and redis-cli left different data in Redis")
+                    ratios[name].append(seconds / ours)
+        yield from ((kind, name, statistics.median(ratios[name]), statistics.median(rates)) for name in baselines)
 
 
 def insert_steadily(server: Server, count: int) -> float:
@@ -154,9 +164,10 @@ def main() -> int:
             )
             short |= percentiles[98] >= MOST_P99_MS or rate < 0.99 * TRANSACTIONS_A_SECOND
         if args.only != "latency":
-            for kind, ratio, rate in catch_up(args.rowtap, server, args.runs):
-                print(f"{kind:6} {ratio:4.0%} of --pipe (target {LEAST_RATIO:.0%}) {rate:10,.0f} changes/s", flush=True)
-                short |= ratio < LEAST_RATIO
+            for kind, baseline, ratio, rate in catch_up(args.rowtap, server, args.runs):
+                target = "" if baseline == UNEQUAL_BASELINE else f" (target {LEAST_RATIO:.0%})"
+                print(f"{kind:6} {rate:9,.0f} changes/s, {ratio:.0%} of --pipe with {baseline}{target}", flush=True)
+                short |= bool(target) and ratio < LEAST_RATIO
     return int(short)
 
 

@@ -82,6 +82,17 @@ std::string explain(std::string_view description) {
   return printable(without_blanks(problem));
 }
 
+// What a mail or a web page leaves in a line, and the parser's own words don't name.
+std::string_view hint_for(std::string_view toml, std::size_t line_number) {
+  const std::vector<std::string_view> lines = split_at('\n', toml);
+  if (line_number == 0 || line_number > lines.size()) return {};
+  const std::string_view line = lines[line_number - 1];
+  if (line.starts_with("```")) return "; remove the ``` lines that came with the copied text";
+  if (line.find('\r') < line.size() - 1) return "; save the file with lines that end in LF or CRLF";
+  if (line.find("\xc2\xa0") != kNowhere) return "; this line holds a no-break space, so type its blanks anew";
+  return {};
+}
+
 void check_encoding(std::string_view toml, const std::string& name) {
   if (toml.starts_with("\xff\xfe") || toml.starts_with("\xfe\xff") || toml.substr(0, 4).find('\0') != kNowhere) {
     fail(ErrorKind::kUsage, "{}: the file is UTF-16 or not text at all; save it as UTF-8", name);
@@ -115,8 +126,8 @@ ConfigNode parse_document(std::string_view toml, const std::string& name) {
   try {
     return convert(toml::parse(toml), {});
   } catch (const toml::parse_error& error) {
-    fail(ErrorKind::kUsage, "{}:{}: not valid TOML at column {}: {}", name, error.source().begin.line,
-         error.source().begin.column, explain(error.description()));
+    fail(ErrorKind::kUsage, "{}:{}: not valid TOML at column {}: {}{}", name, error.source().begin.line,
+         error.source().begin.column, explain(error.description()), hint_for(toml, error.source().begin.line));
   }
 }
 

@@ -24,7 +24,7 @@ class Post:
     @property
     def events(self) -> list[Event]:
         if self.headers["Content-Type"] == "application/json":
-            return json.loads(self.body)
+            return list(json.loads(self.body))
         return [json.loads(line) for line in self.body.split(b"\n")[:-1]]
 
 

@@ -111,7 +111,8 @@ class Redis:
                 client.execute_command("ASKING")
             return read(key)
 
-        return {key: ask(readers[ask(client.type, key)], key) for key in client.keys() if not key.startswith("rowtap:")}
+        keys = client.keys()
+        return {key: ask(readers[ask(client.type, key)], key) for key in keys if not key.startswith("rowtap:")}
 
     def __enter__(self) -> "Redis":
         return self

@@ -133,7 +133,7 @@ def test_conditions_choose_the_rows_that_where_does(scene, tool, full):
         connection.commit()
         expected = []
         for seed in seeds:
-            # MySQL's IN and BETWEEN convert mixed types to one that loses digits or signs, and 5.7 rounds a bare number.
+            # MySQL's IN and BETWEEN convert mixed types to one that loses digits or signs; 5.7 rounds a bare number.
             condition = random_condition(random.Random(seed), seed % 4, spelt_out=scene.server.flavor != "mariadb")
             cursor.execute(f"SELECT id FROM t WHERE {condition} ORDER BY id")
             expected.append([str(number) for (number,) in cursor.fetchall()])

@@ -62,7 +62,9 @@ def test_each_type_follows_its_rows(redis_pipe):
 
 def test_writes_to_one_key_keep_their_order_in_a_batch(redis_pipe):
     redis_pipe.sql(USERS)
-    redis_pipe.start({"type": "hash", "key": "h:{id}"}, {"key": "s:{id}", "value": "{city}"}, {"key": "e:{email}", "value": "{id}"})
+    redis_pipe.start(
+        {"type": "hash", "key": "h:{id}"}, {"key": "s:{id}", "value": "{city}"}, {"key": "e:{email}", "value": "{id}"}
+    )
     assert redis_pipe.after(
         "BEGIN",
         THREE_USERS,
@@ -76,7 +78,8 @@ def test_writes_to_one_key_keep_their_order_in_a_batch(redis_pipe):
 def test_values_read_as_select_shows_them(redis_pipe, redis):
     redis_pipe.start({"type": "hash", "key": "r:{id}"}, {"type": "zset", "key": "by-time", "score": "{at}"})
     redis_pipe.sql(
-        "CREATE TABLE t (id BIGINT UNSIGNED PRIMARY KEY, b BLOB, at DATETIME(3), d DOUBLE, e ENUM('x'), t TIME, s TEXT)",
+        "CREATE TABLE t (id BIGINT UNSIGNED PRIMARY KEY, b BLOB, at DATETIME(3),"
+        " d DOUBLE, e ENUM('x'), t TIME, s TEXT)",
         "INSERT INTO t VALUES (18446744073709551615, x'00ff0d0a', '2024-02-29 12:00:00.5', 0.1, 'x', '-1:02:03', '')",
     )
     redis_pipe.service.wait_until(lambda: redis.has("by-time"), "the row")
@@ -89,7 +92,9 @@ def test_values_read_as_select_shows_them(redis_pipe, redis):
 
 def test_composite_keys_do_not_collide(redis_pipe):
     redis_pipe.sql("CREATE TABLE t (a VARCHAR(9), b VARCHAR(9), PRIMARY KEY (a, b))")
-    redis_pipe.start({}, {"key": "{a}-{b}"}, {"type": "set", "key": "all"}, {"key": "raw/{a|raw}/{b|raw}", "value": "1"})
+    redis_pipe.start(
+        {}, {"key": "{a}-{b}"}, {"type": "set", "key": "all"}, {"key": "raw/{a|raw}/{b|raw}", "value": "1"}
+    )
     pairs = [("a:b", "c"), ("a", "b:c"), ("a%3Ab", "c"), ("a-b", "c"), ("a", "b-c"), ("", ":"), (":", "")]
     held = redis_pipe.after("INSERT INTO t VALUES " + ", ".join(map(str, pairs)))
     assert len(held.pop("all")) == len(pairs) and len(held) == 3 * len(pairs)
@@ -114,7 +119,10 @@ def test_a_secondary_key_stays_with_the_row_that_took_it(redis_pipe):
 def test_old_columns_leave_a_hash_with_the_next_write(redis_pipe):
     redis_pipe.start({"type": "hash", "key": "user:{id}"})
     held = redis_pipe.after(
-        USERS, THREE_USERS, "ALTER TABLE t DROP points, CHANGE city town TEXT", "UPDATE t SET email = 'new' WHERE id = 1"
+        USERS,
+        THREE_USERS,
+        "ALTER TABLE t DROP points, CHANGE city town TEXT",
+        "UPDATE t SET email = 'new' WHERE id = 1",
     )
     assert held["user:1"] == {"id": "1", "email": "new", "town": "Oslo"}
 
@@ -132,8 +140,12 @@ def test_logs_carry_the_events_of_tail(redis_pipe, redis, scene, rowtap, cli):
         messages = news.listen()
         assert next(messages)["type"] == "subscribe"
         scene.restart_log()
-        held = redis_pipe.after(USERS, THREE_USERS, "UPDATE t SET id = 9 WHERE id = 1", "DELETE FROM t WHERE id = 3", "TRUNCATE t")
-        events = cli.run("tail", "--source", scene.url, "--from", scene.start, "--until", "end", "--include", f"{scene.db}.t").done()
+        held = redis_pipe.after(
+            USERS, THREE_USERS, "UPDATE t SET id = 9 WHERE id = 1", "DELETE FROM t WHERE id = 3", "TRUNCATE t"
+        )
+        events = cli.run(
+            "tail", "--source", scene.url, "--from", scene.start, "--until", "end", "--include", f"{scene.db}.t"
+        ).done()
         assert len(events) == 7 and [json.loads(next(messages)["data"]) for _ in events] == events
     assert [json.loads(entry) for entry in held["list"]] == events
     assert held["stream"] == [{"event": entry} for entry in held["list"]]
@@ -174,7 +186,9 @@ def test_minimal_images_serve_only_rules_that_read_the_primary_key(redis_pipe):
     redis_pipe.sql(USERS, "CREATE TABLE whole LIKE t")
     redis_pipe.start({"type": "set", "key": "ids"}, {"type": "list", "key": "log", "value": "{id}"})
     minimal = "SET binlog_row_image = MINIMAL"
-    held = redis_pipe.after(minimal, THREE_USERS, "UPDATE t SET city = '' WHERE id = 1", "UPDATE t SET id = 5 WHERE id = 2")
+    held = redis_pipe.after(
+        minimal, THREE_USERS, "UPDATE t SET city = '' WHERE id = 1", "UPDATE t SET id = 5 WHERE id = 2"
+    )
     assert held == {"ids": {"1", "3", "5"}, "log": ["1", "2", "3", "1", "5"]}
     redis_pipe.sql("INSERT INTO whole SELECT * FROM t", minimal, "UPDATE whole SET city = 'Bern'")
     redis_pipe.wait_for_problem("stopped", "binlog_row_image=FULL")

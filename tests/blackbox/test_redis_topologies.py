@@ -38,7 +38,10 @@ def test_sentinel_failover(scene, service, watched):
     pipe.wait_for_problem("retrying", "?master=NAME")
     service.stop()
 
-    pipe.start({"type": "list", "key": "log"}, sink=f"redis://127.0.0.1:{free_port()},127.0.0.1:{watched.sentinel.port}?master=main")
+    pipe.start(
+        {"type": "list", "key": "log"},
+        sink=f"redis://127.0.0.1:{free_port()},127.0.0.1:{watched.sentinel.port}?master=main",
+    )
     pipe.after(TABLE, "INSERT INTO t (id) VALUES (1)")
     wait_until(lambda: watched.replica.contents() == watched.master.contents(), "the replica")
     old = watched.master
@@ -56,7 +59,9 @@ def test_sentinel_failover(scene, service, watched):
 
 def expected(pipe):
     rows = pipe.select("t")
-    hashes = {f"user:{row['id']}": {name: str(value) for name, value in row.items() if value is not None} for row in rows}
+    hashes = {
+        f"user:{row['id']}": {name: str(value) for name, value in row.items() if value is not None} for row in rows
+    }
     return hashes | {f"name:{row['name']}": str(row["id"]) for row in rows if row["name"]}
 
 

@@ -68,7 +68,9 @@ def test_the_sink_holds_what_select_shows(service, scene):
         return None if value is None else hmac.new(b"k", str(value).encode(), hashlib.sha256).hexdigest()
 
     selected = scene.sql(f"SELECT id, mail FROM t WHERE {where}")
-    assert rows and rows == {hashed(key): {"id": hashed(key), "score": "?", "who": hashed(mail)} for key, mail in selected}
+    assert rows and rows == {
+        hashed(key): {"id": hashed(key), "score": "?", "who": hashed(mail)} for key, mail in selected
+    }
     assert {event["op"] for event in events} == {"insert", "update", "delete"}
     assert len({event["tx"] for event in events}) == sum("last" in event for event in events)
 
@@ -98,7 +100,9 @@ def test_a_partial_row_image_is_named(service, scene):
 def test_shards_come_under_one_name_and_the_loss_of_one_stops_the_pipe(service, scene):
     scene.sql("CREATE TABLE t_1 (id INT PRIMARY KEY)", "CREATE TABLE t_2 LIKE t_1")
     configure(service, scene, '[[pipe.out.table]]\nmatch = "DB.t_*"\nas = "all.t"\nshard_column = "shard"').start()
-    scene.sql("INSERT INTO t_1 VALUES (1)", "ALTER TABLE t_2 ADD v INT", "TRUNCATE t_1", "INSERT INTO t_2 VALUES (1, 2)")
+    scene.sql(
+        "INSERT INTO t_1 VALUES (1)", "ALTER TABLE t_2 ADD v INT", "TRUNCATE t_1", "INSERT INTO t_2 VALUES (1, 2)"
+    )
     assert f"{scene.db}.t_1 was truncated" in service.wait_for_state("out", "stopped")
     service.command("pipe", "skip", "out")
     assert [(e["op"], e["db"], e["table"], e.get("pk"), e.get("after")) for e in delivered(service, scene)] == [

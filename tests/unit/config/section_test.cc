@@ -45,6 +45,9 @@ TEST(Section, ExplainsBadSyntaxWithoutQuotingValues) {
       {"b = \"QQQ\nc = 1", "a.toml:1: not valid TOML at column 9: a string is not closed"},
       {"b = \"C:\\QQQ\"", "backslash"},
       {"[t]\n[u]\n[t]", "a.toml:3: not valid TOML at column 1: cannot redefine existing table 't'"},
+      {"a = 1\rb = 'QQQ'\r", "end in LF or CRLF"},
+      {"```toml\nb = 'QQQ'\n```", "remove the ``` lines"},
+      {"b\u00a0= 'QQQ'", "no-break space"},
       {"b = 'QQQ'\nb = 'QQQ'", "only once"},
   };
   for (const auto& c : cases) {

@@ -65,8 +65,9 @@ class ChangeStream {
   ChangeStream& operator=(ChangeStream&& other) noexcept;
   ~ChangeStream();
 
-  // Returns the next changes, all of one transaction or all reads of one table; they last until the next call. It returns none if nothing came
-  // within about `wait`, now and then while it passes over unwanted events, and at the end.
+  // Returns the next changes, all of one transaction or all reads of one table; they last until the next call. It
+  // returns none if nothing came within about `wait`, now and then while it passes over unwanted events, and at the
+  // end.
   //
   // Throws Error, but never between the first and the last change of a transaction unless a temporary file fails.
   // The stream has then ended.

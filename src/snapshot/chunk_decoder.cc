@@ -202,7 +202,8 @@ Value ChunkDecoder::read_labels(const Column& column, std::uint64_t number) {
   if ((is_enum ? number : std::bit_width(number)) > column.labels.size()) {
     fail(ErrorKind::kCorrupt, "column {} holds a label that its definition lacks", column.name);
   }
-  if (is_enum) return Value::of_string(Kind::kEnum, number == 0 ? std::string_view() : column.labels[number - 1], number);
+  if (is_enum)
+    return Value::of_string(Kind::kEnum, number == 0 ? std::string_view() : column.labels[number - 1], number);
   scratch_.clear();
   for (std::uint64_t bits = number; bits != 0; bits &= bits - 1) {
     if (!scratch_.empty()) scratch_.push_back(',');

@@ -11,8 +11,8 @@ bool identify(std::string& out, Row image, Row unchanged, std::span<const std::s
   for (const std::size_t column : columns) {
     const Value& value = image[column].is_absent() && !unchanged.empty() ? unchanged[column] : image[column];
     if (value.is_absent()) return false;
-    const std::array<std::uint64_t, 2> numbers{value.as_unsigned(),
-                                               has_text(value) ? value.as_text().size() : value.as_date_time().microsecond};
+    const std::array<std::uint64_t, 2> numbers{
+        value.as_unsigned(), has_text(value) ? value.as_text().size() : value.as_date_time().microsecond};
     out += static_cast<char>(value.kind());
     out += as_text(std::as_bytes(std::span(numbers)));
     if (has_text(value)) out += value.as_text();

@@ -22,10 +22,26 @@ Delivery::Delivery(PipeContext& context, PipeReader& reader, std::unique_ptr<Sin
     : context_(&context), reader_(&reader), sink_(std::move(sink)), suspicion_(suspicion), hooks_(std::move(hooks)) {}
 
 void Delivery::begin(bool clears) {
-  if (clears) sink_->clear();
+  if (clears) clear_sink();
   send();
   flush();
   sent_at_ = {};
+}
+
+void Delivery::clear_sink() {
+  std::string problem;
+  try {
+    return sink_->clear();
+  } catch (const Refusal& refusal) {
+    problem = refusal.reason;
+  } catch (const Error& error) {
+    if (is_passing(error.kind())) throw;
+    problem = error.what();
+  }
+  throw PipeStop{
+      {fmt::format("the sink can't be cleared: {}. Or give the snapshot up with rowtap pipe snapshot {} --cancel",
+                   problem, context_->config->name),
+       PipeFault::Cause::kSnapshot}};
 }
 
 void Delivery::run() {
@@ -61,7 +77,7 @@ void Delivery::rest() {
   const bool is_at_head = reader_->is_at_head();
   const bool is_due = open_.changes > 0 ? is_at_head || now - sent_at_ >= kLongestOpenBatch
                                         : has_moved() && now - sent_at_ >= kQuietInterval;
-  if (is_due) send();
+  if (is_due || was_copying_ != reader_->is_copying()) send();
   if (!is_at_head) {
     // Nothing else would confirm them while only unwanted changes come.
     while (!in_flight_.empty() && open_.changes == 0 && now - sent_at_ >= kLongestOpenBatch) confirm_oldest();
@@ -193,7 +209,9 @@ void Delivery::send() {
   if (!reader_->is_in_chunk()) {
     for (ChangeName& name : reader_->skips().take_used()) batch.skips.push_back(std::move(name));
   }
+  batch.notes = reader_->take_notes();
   sent_moves_ = reader_->moves();
+  was_copying_ = reader_->is_copying();
   sent_at_ = Clock::now();
   sink_->send(batch.checkpoint_text);
 }

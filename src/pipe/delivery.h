@@ -28,6 +28,7 @@ struct Batch {
   Tally tally;
   std::uint64_t dead_letters = 0;
   std::vector<ChangeName> skips;
+  std::vector<std::string> notes;
 };
 
 // Narrows down which change a sink has refused, by smaller batches from the last checkpoint on.
@@ -70,6 +71,7 @@ class Delivery {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void clear_sink();
   const Change* peek();
   void rest();
   void deliver(const Change& change);
@@ -95,6 +97,7 @@ class Delivery {
   std::deque<Batch> in_flight_;
   std::string confirmed_checkpoint_;
   std::uint64_t sent_moves_ = 0;
+  bool was_copying_ = false;
   Clock::time_point sent_at_;
   Clock::time_point tended_at_;
 };

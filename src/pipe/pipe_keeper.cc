@@ -49,6 +49,7 @@ void PipeKeeper::confirm(const Batch& batch, bool sink_keeps_checkpoint) {
     const std::scoped_lock lock(mutex_);
     record_.checkpoint = batch.checkpoint;
     for (const ChangeName& name : batch.skips) std::erase(record_.skips, name);
+    for (const std::string& note : batch.notes) record_.add_note(note);
     record_.doubts_catalog = record_.doubts_catalog && !batch.spot;
     is_catching_up_ = batch.spot && batch.spot->own_log != 0;
     spot_ = batch.spot && !is_catching_up_ ? std::optional(batch.spot->relay) : std::nullopt;

@@ -21,6 +21,15 @@ SnapshotMerger::Options merger_options(PipeContext& context, std::shared_ptr<Sna
           .on_notice = [&context](const std::string& message) { context.board->log(LogLevel::kInfo, message); }};
 }
 
+std::string literal_pattern(std::string_view name) {
+  std::string pattern;
+  for (const char letter : name) {
+    if (std::string_view("\\*,. ").find(letter) != std::string_view::npos) pattern += '\\';
+    pattern += letter;
+  }
+  return pattern;
+}
+
 }  // namespace
 
 PipeReader::PipeReader(PipeContext& context, Options options)
@@ -33,14 +42,21 @@ PipeReader::PipeReader(PipeContext& context, Options options)
       decoder_(context.warnings, has_transform_
                                      ? [this](Change& change) { return is_observing_ || transform_.admit(change); }
                                      : TransactionDecoder::Admit()),
-      merger_(merger_options(context, std::move(options.listeners)), context.stop, checkpoint_.snapshot),
+      seal_(context.config->transform.get()),
+      progress_(seal_.open(checkpoint_.snapshot)),
+      merger_(merger_options(context, std::move(options.listeners)), context.stop, progress_.value_or("")),
       awaits_begun_(!checkpoint_.begun.empty()) {
   using Kind = SnapshotOrder::Kind;
+  if (!progress_) {
+    context.warnings.warn("hash_key has changed during a snapshot, so all tables are copied anew");
+    merger_.request({.may_match_nothing = true});
+  }
   for (SnapshotOrder& order : options.orders) {
     if (order.kind == Kind::kCancel || order.kind == Kind::kClearAndCopy) merger_.cancel();
     if (order.kind != Kind::kCancel) merger_.request(std::move(order.request));
   }
-  checkpoint_.snapshot = merger_.progress();
+  progress_.reset();
+  settle_snapshot();
 }
 
 std::chrono::milliseconds PipeReader::patience() const {
@@ -111,8 +127,8 @@ void PipeReader::poll_snapshot() {
 }
 
 void PipeReader::settle_snapshot() {
-  if (checkpoint_.snapshot == merger_.progress()) return;
-  checkpoint_.snapshot = merger_.progress();
+  if (progress_ == merger_.progress()) return;
+  checkpoint_.snapshot = seal_.seal(progress_.emplace(merger_.progress()));
   ++moves_;
 }
 
@@ -188,9 +204,22 @@ void PipeReader::finish_piece() {
 void PipeReader::finish_transaction() {
   if (!checkpoint_.begun.empty()) checkpoint_.begun.erase(begun_key());
   is_in_transaction_ = false;
+  for (const ObjectName& table : feed_.reader().arrivals()) take_arrival(table);
   feed_.reader().pass();
   ++moves_;
-  if (!checkpoint_.snapshot.empty()) settle_snapshot();
+  if (is_copying() || !merger_.done()) settle_snapshot();
+}
+
+void PipeReader::take_arrival(const ObjectName& table) {
+  const std::string pattern = literal_pattern(table.database) + '.' + literal_pattern(table.table);
+  const std::string cause = fmt::format("{}.{} was renamed into the pipe's tables", table.database, table.table);
+  if (context_->config->snapshot) {
+    context_->board->log(LogLevel::kInfo, cause + ", and is copied");
+    return merger_.request({.tables = {{pattern}}, .may_match_nothing = true});
+  }
+  context_->warnings.warn(notes_.emplace_back(
+      fmt::format("{}, so rows that it brought may be missing; rowtap pipe snapshot {} --table '{}' copies them", cause,
+                  context_->config->name, pattern)));
 }
 
 }  // namespace rowtap

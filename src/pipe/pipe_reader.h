@@ -9,6 +9,7 @@
 
 #include "capture/transaction_decoder.h"
 #include "pipe/feed.h"
+#include "pipe/progress_seal.h"
 #include "pipe/skips.h"
 #include "pipe/transform.h"
 #include "snapshot/merger.h"
@@ -52,6 +53,9 @@ class PipeReader {
 
   [[nodiscard]] Feed& feed() noexcept { return feed_; }
   [[nodiscard]] Skips& skips() noexcept { return skips_; }
+  // What the operator should know of the transactions that were passed since the last call.
+  std::vector<std::string> take_notes() noexcept { return std::exchange(notes_, {}); }
+  [[nodiscard]] bool is_copying() const noexcept { return !checkpoint_.snapshot.empty(); }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -65,6 +69,7 @@ class PipeReader {
   void take(std::span<const Change> changes);
   void finish_piece();
   void finish_transaction();
+  void take_arrival(const ObjectName& table);
   [[nodiscard]] std::string begun_key();
 
   PipeContext* context_;
@@ -74,7 +79,11 @@ class PipeReader {
   bool has_transform_;
   Transform transform_;
   TransactionDecoder decoder_;
+  ProgressSeal seal_;
+  // The checkpoint's, unsealed.
+  std::optional<std::string> progress_;
   SnapshotMerger merger_;
+  std::vector<std::string> notes_;
 
   std::span<const Change> pending_;
   bool is_at_head_ = false;

@@ -99,7 +99,7 @@ void PipeRun::recover(const std::string& cause, bool from_now) {
   context_->warnings.warn(cause + "; the pipe recovers by copying its tables anew");
   keeper_->note([&](PipeRecord& record) {
     record.add_order(OrderKind::kClearAndCopy, {.may_match_nothing = true});
-    record.overrides_sink = true;
+    record.sink_has_checkpoint = false;
     record.add_note(fmt::format("it recovered by a snapshot at {}, as {}; single changes from before are missing",
                                 time_text(now_micros()), cause));
     if (!from_now) return;
@@ -140,9 +140,9 @@ std::optional<std::string> PipeRun::open_sink(std::unique_ptr<Sink>& sink) {
   }
 }
 
-Checkpoint PipeRun::stored_here(const Sink& sink) {
+Checkpoint PipeRun::stored_here(bool sink_lacks_checkpoint) {
   const PipeRecord& record = keeper_->record();
-  if (sink.keeps_checkpoint() && record.sink_has_checkpoint && !record.overrides_sink) {
+  if (sink_lacks_checkpoint && record.sink_has_checkpoint) {
     const std::string cause = record.sink + " has lost the pipe's checkpoint, so it was emptied or replaced";
     if (!context_->config->recovers) {
       throw PipeStop{
@@ -161,6 +161,13 @@ Checkpoint PipeRun::stored_here(const Sink& sink) {
 Checkpoint PipeRun::stored_in_sink(const std::string& text) {
   const PipeRecord& record = keeper_->record();
   Checkpoint checkpoint = checkpoint_from_json(text, "the checkpoint in " + record.sink);
+  if (record.sink_has_checkpoint && checkpoint.owner != record.id) {
+    throw PipeStop{
+        {fmt::format("another pipe has taken over the checkpoint in {}. Stop that one, or give each its own name or "
+                     "checkpoint_key; then rowtap pipe resume {} goes on from the position that is stored here",
+                     record.sink, record.name),
+         PipeFault::Cause::kTakenCheckpoint}};
+  }
   if (record.sink_has_checkpoint && record.checkpoint && !checkpoint.place.has_reached(record.checkpoint->place) &&
       !checkpoint.place.is_level_with(record.checkpoint->place)) {
     context_->warnings.warn(fmt::format("{} has gone back to {}; what it lost is delivered again", record.sink,
@@ -190,8 +197,11 @@ PipeReader::Options PipeRun::reader_options(Checkpoint start, bool is_from_sink)
   for (const SnapshotOrder& order : record.orders) {
     if (order.number <= start.order) continue;
     start.order = order.number;
+    // A clearing that has not begun is cancelled with its copy.
+    if (order.kind == OrderKind::kCancel) options.orders.clear();
     if (order.kind != OrderKind::kFirstCopy || !is_from_sink) options.orders.push_back(order);
   }
+  start.owner = record.id;
   start.filter = filter_hash(*context_->config);
   options.start = std::move(start);
   return options;
@@ -212,11 +222,11 @@ void PipeRun::deliver() {
   const bool keeps_checkpoint = sink->keeps_checkpoint();
   const bool is_from_sink = stored && keeps_checkpoint && !record.overrides_sink;
   PipeReader::Options options =
-      reader_options(is_from_sink ? stored_in_sink(*stored) : stored_here(*sink), is_from_sink);
+      reader_options(is_from_sink ? stored_in_sink(*stored) : stored_here(keeps_checkpoint && !stored), is_from_sink);
   const bool clears = std::ranges::count(options.orders, OrderKind::kClearAndCopy, &SnapshotOrder::kind) > 0;
   // The sink learns by the check which keys it may hold.
   if (clears)
-    (void)TableSurvey::of_server(context_->source->config(), {context_->config}, context_->stop)
+    (void)TableSurvey::of_server(context_->source->config(), {keeper_->record().tables}, context_->stop)
         .check(*context_->config);
 
   PipeReader reader(*context_, std::move(options));

@@ -25,7 +25,7 @@ class PipeRun {
   void deliver();
   std::optional<std::string> open_sink(std::unique_ptr<Sink>& sink);
   void settle_start();
-  Checkpoint stored_here(const Sink& sink);
+  Checkpoint stored_here(bool sink_lacks_checkpoint);
   Checkpoint stored_in_sink(const std::string& text);
   void recover(const std::string& cause, bool from_now);
   PipeReader::Options reader_options(Checkpoint start, bool is_from_sink);

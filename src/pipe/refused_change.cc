@@ -51,7 +51,8 @@ ChangeName name_of(const Change& change) {
   // Without a key, only its values tell a row from others.
   JsonWriter row;
   if (change.table->primary_key.empty()) row.append_row(*change.table, change.after);
-  return {fmt::format("{}.{} {}{}", change.database, change.table_name, key_text(change), row.text())};
+  return {fmt::format("{}{}.{} {}{}", ChangeName::kRowPrefix, change.database, change.table_name, key_text(change),
+                      row.text())};
 }
 
 std::string describe_place(const Change& change) { return describe(change, {}); }

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
+#include "base/words.h"
 #include "change/serial.h"
 #include "mysql/catalog_reader.h"
+#include "mysql/failure.h"
 #include "source/session.h"
 
 namespace rowtap {
@@ -26,15 +29,15 @@ std::vector<Table> tables_of(const Catalog& catalog) {
 
 }  // namespace
 
-TableSurvey TableSurvey::of_server(const SourceConfig& source, const std::vector<const PipeConfig*>& pipes,
+TableSurvey TableSurvey::of_server(const SourceConfig& source, const std::vector<TablePatterns>& filters,
                                    const StopSignal& stop) {
   TableSurvey survey;
   use_any_server(source.server, source.server.endpoints.size(), stop, [&](Session session) {
     survey.ignores_case = session.settings().lower_case_table_names;
     survey.row_image = session.connection().query("SELECT @@global.binlog_row_image").at(0).at(0).value_or("");
     survey.tables = tables_of(read_catalog(session.connection(), [&](const std::string& database) {
-      return std::ranges::any_of(pipes, [&](const PipeConfig* pipe) {
-        return survey.filter_of(pipe->include, pipe->exclude).wants_database(database);
+      return std::ranges::any_of(filters, [&](const TablePatterns& filter) {
+        return survey.filter_of(filter.include, filter.exclude).wants_database(database);
       });
     }));
   });
@@ -83,6 +86,37 @@ TableSurvey::Findings TableSurvey::check(const PipeConfig& pipe) const {
     for (std::string& warning : transform.unmatched_blocks()) findings.warnings.push_back(std::move(warning));
   }
   return findings;
+}
+
+void check_snapshot_request(const SourceConfig& source, const PipeConfig& pipe, const std::vector<std::string>& tables,
+                            const std::string& where) {
+  const StopSignal never;
+  TableSurvey survey = TableSurvey::of_server(source, {{pipe.include, pipe.exclude}}, never);
+  const auto keep_wanted = [&](const TableFilter& filter) {
+    std::erase_if(survey.tables, [&](const Table& table) { return !filter.wants_table(table.database, table.name); });
+  };
+  keep_wanted(survey.filter_of(pipe.include, pipe.exclude));
+  for (const std::string& pattern : tables) {
+    const TableFilter filter = survey.filter_of({pattern}, {});
+    if (std::ranges::none_of(survey.tables,
+                             [&](const Table& table) { return filter.wants_table(table.database, table.name); })) {
+      fail(ErrorKind::kUsage, "--table {} names no table of the pipe {} that the account may read", pattern, pipe.name);
+    }
+  }
+  if (where.empty()) return;
+  if (!tables.empty()) keep_wanted(survey.filter_of(tables, {}));
+  std::string refusal;
+  use_any_server(source.server, source.server.endpoints.size(), never, [&](Session session) {
+    for (const Table& table : survey.tables) {
+      const std::string name = quoted_name(table.database) + '.' + quoted_name(table.name);
+      const auto failure = session.connection().try_query(
+          fmt::format("SELECT 1 FROM {} WHERE ({}\n) LIMIT 0", name, where), [](Connection::Cells) {});
+      if (!failure) continue;
+      refusal = fmt::format("the server refuses --where for {}: {}", name, failure->message);
+      return;
+    }
+  });
+  if (!refusal.empty()) fail(ErrorKind::kUsage, "{}", refusal);
 }
 
 }  // namespace rowtap

@@ -140,7 +140,7 @@ void Intake::follow() {
   // Without its segments, the history still knows a place and the tables there.
   if (!stored) stored = relay_->history.newest();
   const std::optional<Catalog> catalog = relay_->history.go_back_to(stored ? stored->schema_version : 0);
-  if (is_broken_) stored.reset();
+  const std::optional<RelayPlace> lost = is_broken_ ? std::exchange(stored, std::nullopt) : std::nullopt;
 
   const std::optional<Place> resumes_at = stored ? stored->place : options_.starts_at;
   Capture capture(stream_options(resumes_at.has_value()));
@@ -163,7 +163,7 @@ void Intake::follow() {
   const bool doubts = doubts_catalog_.exchange(false);
   if (doubts || options_.doubts_catalog) capture.schemas().doubt_catalog();
 
-  if (is_broken_) relay_->history.forget();
+  if (lost) relay_->history.close(lost->place);
   RelayWriter writer(*relay_, capture, is_broken_);
   is_broken_ = false;
   if (doubts && !options_.is_catch_up) writer.flush(true);
@@ -200,7 +200,8 @@ Capture::Step Intake::find_start(Capture& capture) {
 }
 
 std::optional<Position> Intake::seed_catalog(Capture& capture) {
-  std::optional<Catalog> known = options_.catalog_at ? options_.catalog_at(capture.place()) : std::nullopt;
+  std::optional<Catalog> known =
+      options_.catalog_at ? options_.catalog_at(options_.starts_at.value_or(capture.place())) : std::nullopt;
   capture.settle_dump(!known);
   if (known) {
     capture.schemas().replace_catalog(std::move(*known));

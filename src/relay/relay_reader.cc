@@ -49,6 +49,7 @@ void RelayReader::begin_transaction() {
     choice_.filter = choice_.filter.ignoring_case();
   raw_.records.clear();
   raw_.plans.clear();
+  arrivals_.clear();
   raw_.has_changes = false;
   transaction_.serial = next_serial();
 }
@@ -106,6 +107,9 @@ void RelayReader::take_statement(const Record& record, Bytes payload) {
   bool is_wanted = false;
   if (record.operation != Operation::kStatement) {
     is_wanted = is_delivered(subject, choice_.filter);
+    if (is_wanted && subject.renamed_to && !choice_.filter.wants_table(subject.name.database, subject.name.table)) {
+      arrivals_.push_back(*subject.renamed_to);
+    }
   } else {
     const LoggedDml dml{std::exchange(subject.renamed_to, std::nullopt).value_or(ObjectName{}),
                         mark().at.place.position.file, record.event_offset, sql.empty()};

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include "base/warnings.h"
 #include "capture/raw_transaction.h"
@@ -38,6 +39,8 @@ class RelayReader {
   [[nodiscard]] RawTransaction& raw() noexcept { return raw_; }
   [[nodiscard]] const Transaction& transaction() const noexcept { return transaction_; }
 
+  // Wanted tables that it has made by renaming unwanted ones.
+  [[nodiscard]] const std::vector<ObjectName>& arrivals() const noexcept { return arrivals_; }
   [[nodiscard]] const TransactionHead& head() const noexcept { return cursor_.commit().head; }
 
   [[nodiscard]] const RelayMark& mark() const noexcept { return cursor_.mark(); }
@@ -62,6 +65,7 @@ class RelayReader {
 
   RawTransaction raw_;
   Transaction transaction_;
+  std::vector<ObjectName> arrivals_;
   bool is_gathering_ = false;
   // Of the current segment, by offset.
   std::unordered_map<std::uint64_t, CachedPlan> plans_;

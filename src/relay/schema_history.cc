@@ -12,7 +12,8 @@ namespace {
 constexpr int kVersion = 1;
 constexpr std::string_view kSchema =
     "CREATE TABLE versions (version INTEGER PRIMARY KEY, stored_micros INTEGER NOT NULL, whole INTEGER NOT NULL, "
-    "place TEXT NOT NULL, crc32 INTEGER NOT NULL, body BLOB NOT NULL)";
+    "place TEXT NOT NULL, crc32 INTEGER NOT NULL, body BLOB NOT NULL, "
+    "ends TEXT)";
 constexpr std::chrono::microseconds kKeptFor = std::chrono::days(30);
 constexpr std::int64_t kLeastAllowance = std::int64_t{256} << 10;
 
@@ -25,6 +26,35 @@ bool is_no_later_than(const Place& place, const Place& end) {
   }
   return place.position.file == end.position.file ? place.file_time == end.file_time : place.file_time <= end.file_time;
 }
+
+// Finds the version of a place among those between two breaks.
+class StretchSearch {
+ public:
+  explicit StretchSearch(const Place& place) noexcept : place_(&place) {}
+
+  void take(std::uint64_t version, const Place& from) {
+    has_seen_server_ = has_seen_server_ || from.server == place_->server;
+    if (!is_passed_ && place_->has_reached(from)) {
+      version_ = version;
+    } else if (!std::exchange(is_passed_, true)) {
+      // Else they lie in different orders of the same transactions, or on unrelated servers.
+      is_certain_ = from.has_reached(*place_);
+    }
+  }
+  [[nodiscard]] std::optional<std::uint64_t> version_up_to(const Place& end) const {
+    return is_certain_ && end.has_reached(*place_) && is_no_later_than(*place_, end) ? version_ : std::nullopt;
+  }
+  [[nodiscard]] bool has_seen_server(const Place& end) const {
+    return has_seen_server_ || end.server == place_->server;
+  }
+
+ private:
+  const Place* place_;
+  std::optional<std::uint64_t> version_;
+  bool is_passed_ = false;
+  bool is_certain_ = true;
+  bool has_seen_server_ = false;
+};
 
 }  // namespace
 
@@ -80,17 +110,24 @@ std::optional<Catalog> SchemaHistory::go_back_to(std::uint64_t version) {
     allowance_ = kLeastAllowance;
   }
   unless_damaged([&] {
-    database_->transact(
-        true, [&] { database_->run("DELETE FROM versions WHERE version > ?1", {newest_ ? stored(version) : 0}); });
+    database_->transact(true, [&] {
+      database_->run("DELETE FROM versions WHERE version > ?1", {newest_ ? stored(version) : 0});
+      database_->run("UPDATE versions SET ends = NULL WHERE version = ?1 AND ends IS NOT NULL", {stored(version)});
+    });
   });
   return newest_;
 }
 
-void SchemaHistory::forget() {
+void SchemaHistory::close(const Place& end) {
   const std::scoped_lock lock(mutex_);
   pending_.clear();
   newest_.reset();
-  unless_damaged([&] { database_->transact(true, [&] { database_->run("DELETE FROM versions"); }); });
+  unless_damaged([&] {
+    database_->transact(true, [&] {
+      database_->run("UPDATE versions SET ends = ?2 WHERE version = ?1",
+                     {stored(newest_version_), to_json(Checkpoint{end})});
+    });
+  });
 }
 
 std::uint64_t SchemaHistory::record(const Catalog& catalog, const Place& place) {
@@ -110,7 +147,7 @@ void SchemaHistory::commit() {
   unless_damaged([&] {
     database_->transact(true, [&] {
       for (const Version& version : pending_) {
-        database_->run("INSERT INTO versions VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+        database_->run("INSERT INTO versions VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL)",
                        {stored(version.number), now_micros(), std::int64_t{version.is_whole}, version.place,
                         std::int64_t{crc32(0, version.body.bytes())}, version.body.bytes()});
       }
@@ -137,24 +174,24 @@ std::optional<Catalog> SchemaHistory::catalog_of(std::uint64_t version) {
 }
 
 std::optional<Catalog> SchemaHistory::catalog_at(const Place& place, const RelayPlace& end) {
-  if (!end.place.has_reached(place) || !is_no_later_than(place, end.place)) return std::nullopt;
   const std::scoped_lock lock(mutex_);
-  std::uint64_t version = 0;
-  bool is_passed = false;
-  bool is_certain = true;
+  std::optional<std::uint64_t> found;
+  StretchSearch search(place);
   unless_damaged([&] {
-    database_->run("SELECT version, place FROM versions WHERE version <= ?1 ORDER BY version",
+    database_->run("SELECT version, place, ends FROM versions WHERE version <= ?1 ORDER BY version",
                    {stored(end.schema_version)}, [&](const Database::Row& row) {
-                     const Place from = checkpoint_from_json(row.text(1), path_).place;
-                     if (!is_passed && place.has_reached(from)) {
-                       version = static_cast<std::uint64_t>(row.number(0));
-                     } else if (!std::exchange(is_passed, true)) {
-                       // Else they lie in different orders of the same transactions, or on unrelated servers.
-                       is_certain = from.has_reached(place);
-                     }
+                     search.take(static_cast<std::uint64_t>(row.number(0)),
+                                 checkpoint_from_json(row.text(1), path_).place);
+                     if (row.text(2).empty()) return;
+                     // A lost stretch may be from an unrelated server, whose GTIDs can look like any other's.
+                     const Place ends = checkpoint_from_json(row.text(2), path_).place;
+                     if (!found && search.has_seen_server(ends)) found = search.version_up_to(ends);
+                     search = StretchSearch(place);
                    });
   });
-  return version != 0 && is_certain ? load(version) : std::nullopt;
+  if (const auto version = search.version_up_to(end.place); version && (!found || search.has_seen_server(end.place)))
+    found = version;
+  return found ? load(*found) : std::nullopt;
 }
 
 void SchemaHistory::prune(std::uint64_t oldest_version) {

@@ -21,8 +21,9 @@ class SchemaHistory {
 
   // For the writer. Makes `version` the newest, and returns its catalog; without one the history is left empty.
   std::optional<Catalog> go_back_to(std::uint64_t version);
-  // Drops all versions, for a log that goes on behind a break. Their numbers are not used again.
-  void forget();
+  // For a log that goes on behind a break: the newest version holds up to `end`, and the next has nothing to do with
+  // it.
+  void close(const Place& end);
   // Adds a version that holds from `place` on, unless the catalog is unchanged. Returns the newest version.
   std::uint64_t record(const Catalog& catalog, const Place& place);
   [[nodiscard]] bool has_recorded(const Catalog& catalog) const noexcept {

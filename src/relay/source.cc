@@ -1,5 +1,6 @@
 #include "relay/source.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace rowtap {
@@ -44,8 +45,9 @@ void Source::keep_house(bool is_last) {
 }
 
 PositionStatus position_status(const Place& place) {
-  return {place.position.file, place.position.offset,
-          place.is_located_by_gtids() ? place.history.gtids.to_string() : std::string(),
+  // Until the server has sent a transaction, a start by GTID stands at the head of a file.
+  const Position position = std::max(place.position, place.skips_until.value_or(place.position));
+  return {position.file, position.offset, place.is_located_by_gtids() ? place.history.gtids.to_string() : std::string(),
           place.history.last.commit_micros};
 }
 

@@ -28,6 +28,11 @@ std::string in_pipe_terms(std::string message, std::string_view pipe) {
   replace_all(message, "start again with --from behind this transaction", fmt::format("run rowtap pipe skip {}", pipe));
   replace_all(message, "Read the missing files from a backup with rowtap decode or from a replica",
               "Point the source at a replica that has the missing files");
+  replace_all(message, "put that file beside the others", "point the source at a replica that has it");
+  replace_all(
+      message, "copy the data anew and start with --from now",
+      fmt::format("copy the data anew with rowtap pipe rewind {0} --to now and rowtap pipe snapshot {0} --clear",
+                  pipe));
   replace_all(message, "a new start here", fmt::format("rowtap pipe resume {}", pipe));
   replace_all(message, "start with --from", fmt::format("run rowtap pipe rewind {} --to", pipe));
   replace_all(message, "with --from", fmt::format("with rowtap pipe rewind {} --to", pipe));

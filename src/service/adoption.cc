@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <random>
 
 #include "admin/log.h"
 
@@ -11,6 +12,11 @@ namespace rowtap {
 namespace {
 
 using OrderKind = SnapshotOrder::Kind;
+
+std::string random_id() {
+  std::random_device chance;
+  return fmt::format("{:08x}{:08x}", chance(), chance());
+}
 
 void add_note(PipeRecord& record, const std::string& note) {
   log(LogLevel::kWarning, "pipe", record.name, note);
@@ -30,7 +36,7 @@ bool is_surely_no_wider(const TablePatterns& now, const TablePatterns& before) {
 // Their names for a message; empty if there are none.
 std::string added_tables(const TablePatterns& now, const TablePatterns& before, const TableSurvey* survey) {
   if (is_surely_no_wider(now, before)) return {};
-  if (survey == nullptr) return "the added tables";
+  if (survey == nullptr) return "some tables";
   const TableFilter wide = survey->filter_of(now.include, now.exclude);
   const TableFilter narrow = survey->filter_of(before.include, before.exclude);
   std::vector<std::string> names;
@@ -47,6 +53,11 @@ std::string added_tables(const TablePatterns& now, const TablePatterns& before, 
 
 void follow_filter(PipeRecord& record, const PipeConfig& config, const TableSurvey* survey) {
   const TablePatterns tables{config.include, config.exclude};
+  if (config.sink->make_verifier({.pipe = config.name}) && !added_tables(record.tables, tables, survey).empty()) {
+    add_note(record,
+             "tables have left its filter, and what the sink holds of them goes stale; if they come back, mend that "
+             "with rowtap verify --repair");
+  }
   if (config.snapshot) {
     if (!record.has_ordered_first_copy || is_surely_no_wider(tables, record.tables)) return;
     record.add_order(OrderKind::kCopy, {.except = record.tables, .may_match_nothing = true});
@@ -73,7 +84,11 @@ void adopt(PipeRecord& record, const PipeConfig& config, bool source_has_begun, 
   if (record.digest == config.digest) return;
   const std::string start = !config.from.empty() || !source_has_begun ? config.from : "now";
   if (is_new(record)) {
-    record = {.name = config.name, .start = start, .is_rewinding = record.is_forgotten};
+    record = {.name = config.name,
+              .id = random_id(),
+              .start = start,
+              .is_rewinding = record.is_forgotten,
+              .is_paused = record.is_paused};
     if (config.snapshot) record.add_order(OrderKind::kFirstCopy);
   } else {
     follow_filter(record, config, survey);

@@ -38,6 +38,7 @@ std::string rewind(PipeRecord& record, const std::string& to) {
     fail(ErrorKind::kUsage, "--to{}", problem.substr(kFlag.size()));
   }
   record.is_rewinding = true;
+  if (is_stopped_for(record, Cause::kEmptiedSink)) record.sink_has_checkpoint = false;
   record.fault.reset();
   record.doubts_catalog = false;
   record.skips.clear();
@@ -49,7 +50,7 @@ std::string skip(PipeRecord& record) {
   const PipeFault fault = *record.fault;
   if (fault.cause == Cause::kEmptiedSink) {
     record.fault.reset();
-    record.overrides_sink = true;
+    record.sink_has_checkpoint = false;
     record.add_note("its sink was emptied, and what it held before " + time_text(now_micros()) + " is missing");
     return "goes on without what its sink held";
   }
@@ -60,6 +61,7 @@ std::string skip(PipeRecord& record) {
   record.fault.reset();
   record.skips.push_back(*fault.change);
   if (fault.change->seq) return fmt::format("skips seq {} of the transaction {}", *fault.change->seq, fault.change->tx);
+  if (fault.change->tx.starts_with(ChangeName::kRowPrefix)) return "skips the snapshot's row that stopped it";
   return "skips all of " + fault.change->tx;
 }
 
@@ -83,15 +85,16 @@ std::string snapshot(PipeRecord& record, const PipeCommand& command) {
   if (!is_partial) record.notes.clear();
   if (refills) {
     record.fault.reset();
-    record.overrides_sink = true;
+    record.sink_has_checkpoint = false;
   }
   return record.fault || record.is_paused ? "copies its tables once it is resumed"
                                           : "copies its tables; rowtap status shows the progress";
 }
 
 std::string forget(PipeRecord& record) {
-  record = {.name = record.name, .is_forgotten = true};
-  return "is forgotten; a pipe of that name starts anew";
+  record = {.name = record.name, .is_paused = record.is_paused || record.fault, .is_forgotten = true};
+  return record.is_paused ? "is forgotten; a pipe of that name starts anew, and is paused until it is resumed"
+                          : "is forgotten; a pipe of that name starts anew";
 }
 
 std::string apply(const PipeCommand& command, PipeRecord& record) {

@@ -62,17 +62,20 @@ RunningService::Surveys RunningService::survey(const ServiceConfig& config, Sour
   Surveys surveys;
   for (const SourceConfig& source : config.sources) {
     std::vector<const PipeConfig*> pipes;
+    std::vector<TablePatterns> filters;
     bool has_changed = false;
     for (const PipeConfig& pipe : config.pipes) {
       const bool differs = records[pipe.name].digest != pipe.digest;
       if (pipe.source != source.name || (pipes_.contains(pipe.name) && !differs)) continue;
       pipes.push_back(&pipe);
+      filters.push_back({pipe.include, pipe.exclude});
+      if (!is_new(records[pipe.name])) filters.push_back(records[pipe.name].tables);
       has_changed = has_changed || differs;
     }
     if (pipes.empty()) continue;
     std::optional<TableSurvey>& survey = surveys[source.name];
     try {
-      if (has_changed) survey = TableSurvey::of_server(source, pipes, stop);
+      if (has_changed) survey = TableSurvey::of_server(source, filters, stop);
     } catch (const Error& error) {
       log(LogLevel::kWarning, "source", source.name,
           fmt::format("{}; the pipes' settings are checked as changes come", error.what()));
@@ -196,6 +199,8 @@ std::string RunningService::command_removed(const PipeCommand& command) {
     fail(ErrorKind::kUsage, "the pipe {} is not in the configuration; add it again, or run rowtap pipe forget",
          command.pipe);
   }
+  record.is_paused = false;
+  record.fault.reset();
   std::string result = apply_command(command, record);
   data_->save(record, true);
   remove_path(data_->catch_up_path(record.name));
@@ -215,6 +220,9 @@ std::string RunningService::carry_out(const PipeCommand& command, Pipe& pipe) {
          command.pipe);
   }
   std::string result = apply_command(command, trial);
+  if (command.verb == Verb::kSnapshot && !(command.tables.empty() && command.where.empty())) {
+    check_snapshot_request(sources_.at(pipe.config().source)->config(), pipe.config(), command.tables, command.where);
+  }
   pipe.halt();
   try {
     keeper.change([&](PipeRecord& record) {

@@ -15,6 +15,8 @@ struct Checkpoint {
   // Transactions behind `place` that were delivered in part, as `ID@SECOND_IT_BEGAN`, each with the first `seq` that
   // was not. There is more than one only if a failover has changed their order.
   std::map<std::string, std::uint64_t> begun;
+  // PipeRecord::id of the pipe that wrote it.
+  std::string owner;
   // A hash of the pipe's `include` and `exclude`.
   std::string filter;
   // SnapshotMerger::progress()

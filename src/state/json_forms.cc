@@ -99,6 +99,7 @@ void to_json(Json& json, const Checkpoint& checkpoint) {
   if (place.history.has_last) json["last"] = place.history.last;
   write_if_present(json, "replaced_gtid", place.history.replaced_in_domain);
   if (!checkpoint.begun.empty()) json["begun"] = checkpoint.begun;
+  if (!checkpoint.owner.empty()) json["owner"] = checkpoint.owner;
   if (!checkpoint.filter.empty()) json["filter"] = checkpoint.filter;
   if (!checkpoint.snapshot.empty()) json["snapshot"] = checkpoint.snapshot;
   if (checkpoint.order != 0) json["order"] = checkpoint.order;
@@ -123,6 +124,7 @@ void from_json(const Json& json, Checkpoint& checkpoint) {
   read_if_present(json, "last", place.history.last);
   read_if_present(json, "replaced_gtid", place.history.replaced_in_domain);
   read_if_present(json, "begun", checkpoint.begun);
+  read_if_present(json, "owner", checkpoint.owner);
   read_if_present(json, "filter", checkpoint.filter);
   read_if_present(json, "snapshot", checkpoint.snapshot);
   read_if_present(json, "order", checkpoint.order);
@@ -142,7 +144,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(PipeFault::Cause, {{PipeFault::Cause::kOther, "othe
                                                 {PipeFault::Cause::kUnknownSchema, "unknown_schema"},
                                                 {PipeFault::Cause::kEmptiedSink, "emptied_sink"},
                                                 {PipeFault::Cause::kSnapshot, "snapshot"},
-                                                {PipeFault::Cause::kRewind, "rewind"}})
+                                                {PipeFault::Cause::kRewind, "rewind"},
+                                                {PipeFault::Cause::kTakenCheckpoint, "taken_checkpoint"}})
 
 void to_json(Json& json, const PipeFault& fault) {
   json = {{"message", fault.message}, {"cause", fault.cause}};
@@ -199,6 +202,7 @@ void from_json(const Json& json, SnapshotOrder& order) {
 void to_json(Json& json, const PipeRecord& record) {
   json = {{"version", kPipeRecordVersion},
           {"name", record.name},
+          {"id", record.id},
           {"source", record.source},
           {"sink", record.sink},
           {"digest", record.digest},
@@ -221,6 +225,7 @@ void to_json(Json& json, const PipeRecord& record) {
 void from_json(const Json& json, PipeRecord& record) {
   require_known_version("the pipe's record", json.at("version").get<std::uint64_t>(), kPipeRecordVersion);
   json.at("name").get_to(record.name);
+  json.at("id").get_to(record.id);
   json.at("source").get_to(record.source);
   json.at("sink").get_to(record.sink);
   json.at("digest").get_to(record.digest);

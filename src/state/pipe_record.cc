@@ -23,6 +23,8 @@ void PipeRecord::add_note(const std::string& note) {
 
 void PipeRecord::clear_fault() {
   doubts_catalog = doubts_catalog || (fault && fault->cause == PipeFault::Cause::kUnknownSchema);
+  // The other pipe's position says nothing of this one's changes.
+  overrides_sink = overrides_sink || (fault && fault->cause == PipeFault::Cause::kTakenCheckpoint);
   fault.reset();
 }
 

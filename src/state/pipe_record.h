@@ -11,8 +11,11 @@
 
 namespace rowtap {
 
-// One change, or without `seq` a whole transaction. For a snapshot's row, `tx` tells the table and the key.
+// One change, or without `seq` a whole transaction. For a snapshot's row, `tx` is kRowPrefix, the table and the
+// key, which is not to be shown, as a mask may hide it.
 struct ChangeName {
+  static constexpr std::string_view kRowPrefix = "row ";
+
   std::string tx;
   std::optional<std::uint64_t> seq;
 
@@ -27,6 +30,7 @@ struct PipeFault {
     kEmptiedSink,
     kSnapshot,
     kRewind,
+    kTakenCheckpoint,
   };
 
   std::string message;
@@ -53,6 +57,8 @@ struct SnapshotOrder {
 // All that the data directory holds of one pipe.
 struct PipeRecord {
   std::string name;
+  // Random. Its checkpoints carry it.
+  std::string id;
 
   // The configuration that it last ran with.
   std::string source;

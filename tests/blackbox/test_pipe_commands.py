@@ -53,6 +53,7 @@ def test_rewind_to_an_offset_a_gtid_set_a_time_and_now(sink_table, begins):
     service.command("pipe", "pause", "out")
     sink_table.insert()
     service.command("pipe", "rewind", "out", "--to", "now")
+    assert service.pipe("out")["position"]["offset"] == scene.transactions()[-1].end
     sink_table.insert()
     service.command("pipe", "resume", "out")
     service.wait_for_ids("out", [*expected, 5])

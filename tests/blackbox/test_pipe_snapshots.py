@@ -1,5 +1,6 @@
 """Snapshots in the service's pipes."""
 
+import hmac
 import itertools
 import json
 import random
@@ -140,10 +141,13 @@ def test_copying_again_some_tables_or_rows(redis_pipe):
 
 @on_one_server
 @pytest.mark.parametrize(("flag", "value"), [("--where", "no_such_column > 1"), ("--table", "no.such_table")])
-def test_a_request_that_cannot_work_stops_the_pipe_until_it_is_cancelled(redis_pipe, flag, value):
+def test_a_request_that_cannot_work_is_refused_or_stops_the_pipe(redis_pipe, flag, value):
     fill(redis_pipe, 5)
     redis_pipe.start(ROWS)
+    assert flag in redis_pipe.service.command("pipe", "snapshot", "cache", flag, value, status=2)
+    redis_pipe.service.stop()
     redis_pipe.service.command("pipe", "snapshot", "cache", flag, value)
+    redis_pipe.service.start()
     redis_pipe.wait_for_problem("stopped", "--cancel")
     redis_pipe.service.command("pipe", "snapshot", "cache", "--cancel")
     assert redis_pipe.after("UPDATE t SET v = 1 WHERE id = 1") == {"row:1": "1"}
@@ -268,3 +272,73 @@ def test_rows_that_the_sink_refuses(redis_pipe, redis, dead_letter):
     assert held == {f"row:{n}": "foreign" if n in (3, 5, 25) else {"id": str(n), "v": "0"} for n in range(1, 31)}
     letters = read_lines(pipe.service.home / "dead.jsonl")
     assert ids([letter["change"] for letter in letters]) == ([3, 5, 25] if dead_letter else [])
+
+
+@on_one_server
+@pytest.mark.parametrize("on_clear", ["delete", "stop"])
+def test_cancel_takes_back_a_clearing_that_has_not_begun(redis_pipe, on_clear):
+    pipe, service = redis_pipe, redis_pipe.service
+    fill(pipe, 5)
+    pipe.start(ROWS | {"on_clear": on_clear}, more="snapshot = true")
+    once_copied(pipe)
+    if on_clear == "delete":
+        service.command("pipe", "pause", "cache")
+    service.command("pipe", "snapshot", "cache", "--clear")
+    if on_clear == "stop":
+        pipe.wait_for_problem("stopped", "--cancel")
+    service.command("pipe", "snapshot", "cache", "--cancel")
+    if on_clear == "delete":
+        service.command("pipe", "resume", "cache")
+    assert once_copied(pipe) == selected(pipe)
+
+
+@on_one_server
+def test_a_rewind_does_not_hide_an_emptied_sink(redis_pipe, redis):
+    pipe, service = redis_pipe, redis_pipe.service
+    fill(pipe, 5)
+    pipe.start(ROWS)
+    service.command("pipe", "pause", "cache")
+    redis.client.flushall()
+    service.command("pipe", "rewind", "cache", "--to", "now")
+    service.command("pipe", "resume", "cache")
+    pipe.wait_for_problem("stopped", "emptied")
+    service.command("pipe", "rewind", "cache", "--to", pipe.scene.start)
+    assert pipe.after() == selected(pipe)
+
+
+@on_one_server
+def test_a_hashed_key_shows_nowhere(redis_pipe, redis):
+    pipe, service = redis_pipe, redis_pipe.service
+    rows = ",".join(f"('person{n:02}')" for n in range(40))
+    pipe.sql("CREATE TABLE t (email VARCHAR(20) PRIMARY KEY)", f"INSERT INTO t VALUES {rows}")
+    keys = [hmac.new(b"hush", email.encode(), "sha256").hexdigest() for (email,) in pipe.sql("SELECT * FROM t")]
+    redis.client.set(f"row:{keys[25]}", "foreign")
+    block = f'[[pipe.cache.table]]\nmatch = "{pipe.db}.t"\nhash = ["email"]\nhash_key = "hush"'
+    pipe.start({"type": "hash", "key": "row:{email}"}, more=f"snapshot = true\nsnapshot_chunk_rows = 5\n{block}")
+    pipe.wait_for_problem("stopped", keys[25])
+    stored = redis.client.hget(CHECKPOINT, "position")
+    assert json.loads(stored)["snapshot"] and b"person".hex() not in stored.lower()
+    assert "person" not in stored + service.command("pipe", "skip", "cache") + service.log
+    assert once_copied(pipe).keys() == {f"row:{key}" for key in keys} and "anew" not in service.log
+
+
+@on_one_server
+@pytest.mark.parametrize("snapshot", ["true", "false"])
+def test_a_table_that_is_renamed_into_the_filter_is_copied_or_noted(redis_pipe, snapshot):
+    pipe = redis_pipe
+    fill(pipe, 5, "stage")
+    pipe.start(ROWS, more=f'snapshot = {snapshot}\nexclude = ["*.stage"]')
+    once_copied(pipe)
+    pipe.after("RENAME TABLE stage TO t")
+    if snapshot == "true":
+        assert once_copied(pipe) == selected(pipe)
+    else:
+        pipe.service.wait_until(lambda: f"--table '{pipe.db}.t'" in pipe.service.command("status"), "the note")
+
+
+@on_one_server
+def test_a_table_that_leaves_the_filter_of_a_mirror_is_noted(redis_pipe):
+    fill(redis_pipe, 1)
+    redis_pipe.start(ROWS)
+    redis_pipe.configure(more='exclude = ["*.t"]').reload()
+    assert "goes stale" in redis_pipe.service.command("status")

@@ -217,3 +217,37 @@ def test_the_checkpoint_passes_what_the_pipe_does_not_want(scene, service):
     service.stop()
     [pipe] = json.loads(service.command("status", "--json"))["pipes"]
     assert pipe["position"]["offset"] == end and row_events(read_lines(service.home / "out.jsonl")) == []
+
+
+@on_one_server
+def test_a_pipe_does_not_take_up_the_position_of_another_service(redis_pipe, redis, tmp_path):
+    scene, other = redis_pipe.scene, Service(redis_pipe.service.program, tmp_path / "other")
+    scene.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    redis_pipe.start({"key": "row:{id}", "value": "{id}"})
+    try:
+        other.configure(scene.url, f'[pipe.cache]\ninclude = ["nothing.*"]\nsink = "{redis.url}"').start()
+        scene.sql("INSERT INTO t VALUES (1)")
+        redis_pipe.wait_for_problem("stopped", "another pipe")
+    finally:
+        other.kill()
+    redis_pipe.service.command("pipe", "resume", "cache")
+    assert redis_pipe.after() == {"row:1": "1"}
+
+
+@pytest.mark.flavors("mysql-8.4", "mariadb")
+def test_a_url_that_was_wrong_for_a_while_costs_no_history(sink_table, start_server):
+    scene, service, wrong = sink_table.scene, sink_table.service, start_server()
+    wrong.query(*[f"CREATE DATABASE d{n}" for n in range(5)], "SET @done = 1")
+    pipe = f'[pipe.out]\ninclude = ["{scene.db}.*"]\n{file_sink("out")}'
+    service.configure(scene.url, pipe).start()
+    if scene.server.flavor == "mariadb":  # or it would only seem to be behind
+        [(number,)] = scene.sql("SELECT SUBSTRING_INDEX(@@gtid_binlog_pos, '-', -1) + 100")
+        wrong.query(f"SET gtid_seq_no = {int(number)}", "CREATE DATABASE far")
+    service.configure(f"{wrong.url}?timeout=1s", pipe).reload()
+    service.wait_for_state("out", "stopped")
+    sink_table.insert(note="'old'")
+    expected = sink_table.rows()
+    scene.sql("ALTER TABLE t CHANGE note remark LONGTEXT")
+    service.configure(scene.url, pipe).reload()
+    service.command("pipe", "resume", "out")
+    assert afters(service.wait_for_ids("out", [1])) == expected

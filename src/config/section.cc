@@ -200,6 +200,22 @@ std::optional<std::vector<std::string>> Section::texts(std::string_view key) {
   return list;
 }
 
+std::pair<bool, std::vector<std::string>> Section::flag_and_texts(std::string_view key) {
+  std::pair<bool, std::vector<std::string>> found;
+  const auto take = [&](const ConfigNode& element) {
+    if (element.kind == Kind::kFlag) {
+      found.first = element.number != 0;
+    } else {
+      found.second.push_back(state_->text(element, R"(true, or a list of texts in quotes, such as ["a", "b"])"));
+    }
+  };
+  const ConfigNode* node = state_->ask(key);
+  if (node == nullptr) return found;
+  if (node->kind != Kind::kArray) take(*node);
+  if (node->kind == Kind::kArray) std::ranges::for_each(node->children, take);
+  return found;
+}
+
 std::vector<std::pair<std::string, std::string>> Section::text_table(std::string_view key) {
   std::vector<std::pair<std::string, std::string>> entries;
   ConfigNode* node = state_->ask(key);

@@ -61,6 +61,8 @@ class Section {
   std::optional<std::string> path(std::string_view key);
   // An array of strings, or one string.
   std::optional<std::vector<std::string>> texts(std::string_view key);
+  // `true`, what texts() takes, or an array with both. False and empty if absent.
+  std::pair<bool, std::vector<std::string>> flag_and_texts(std::string_view key);
   // A table of strings under names of the user's choice, in the file's order. Empty if absent.
   std::vector<std::pair<std::string, std::string>> text_table(std::string_view key);
 

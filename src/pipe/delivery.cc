@@ -126,15 +126,14 @@ void Delivery::deliver_alone(const Change& change) {
     flush();
   } catch (const Replay& replay) {
     // The reader stands behind the change, so only the sink is renewed.
-    const std::string& reason = replay.reason;
     std::vector<ChangeName> skips = std::move(in_flight_.front().skips);
     in_flight_.clear();
-    if (context_->config->dead_letter.empty()) refuse(refused, reason);
+    if (stops_for(replay.refusal)) refuse(refused, replay.refusal);
     sink_.reset();
     const std::optional<std::string> stored = hooks_.reopen(sink_);
     if (sink_->keeps_checkpoint() && stored != confirmed_checkpoint_) throw Replay{suspicion_};
     open_.skips = std::move(skips);
-    refuse(refused, reason);
+    refuse(refused, replay.refusal);
     send();
     flush();
   }
@@ -151,7 +150,7 @@ const Change& Delivery::reshape(const Change& change) {
 
 // Advances the reader. Nothing if the change became a dead letter.
 std::optional<Sink::Room> Delivery::add(const Change& change, const Change& shown) {
-  std::string reason;
+  Refusal refused;
   try {
     const Sink::Room room = sink_->add(shown);
     ++open_.changes;
@@ -160,7 +159,7 @@ std::optional<Sink::Room> Delivery::add(const Change& change, const Change& show
     if (change.operation == Operation::kRead && (open_.chunks == 0 || !reader_->is_in_chunk())) ++open_.chunks;
     return room;
   } catch (const Refusal& refusal) {
-    reason = refusal.reason;
+    refused = refusal;
   } catch (const Error& error) {
     if (is_passing(error.kind())) throw;
     // The sink is of no more use, so what it holds takes another to be delivered.
@@ -174,16 +173,17 @@ std::optional<Sink::Room> Delivery::add(const Change& change, const Change& show
   }
   // So that no replay brings the letter again.
   flush();
-  refuse(RefusedChange(change, shown), reason);
+  refuse(RefusedChange(change, shown), refused);
   reader_->advance();
   flush();
   return std::nullopt;
 }
 
-void Delivery::refuse(const RefusedChange& change, const std::string& reason) {
+void Delivery::refuse(const RefusedChange& change, const Refusal& refusal) {
+  const std::string& reason = refusal.reason;
   const PipeConfig& pipe = *context_->config;
   const std::string problem = fmt::format("{} refuses {}: {}", pipe.sink->target(), change.description, reason);
-  if (pipe.dead_letter.empty()) stop_at(change.name, problem);
+  if (stops_for(refusal)) stop_at(change.name, problem);
   change.write_letter(pipe, reason);
   ++open_.dead_letters;
   if (context_->warnings.is_new("dead letter")) {
@@ -223,7 +223,7 @@ void Delivery::confirm_oldest() {
   } catch (const Refusal& refusal) {
     if (batch.changes == 0) fail(ErrorKind::kSink, "{}", refusal.reason);
     const bool is_named = refusal.index && *refusal.index < batch.changes;
-    throw Replay{{is_named ? *refusal.index : 0, is_named ? 1 : batch.changes, batch.chunks}, refusal.reason};
+    throw Replay{{is_named ? *refusal.index : 0, is_named ? 1 : batch.changes, batch.chunks}, refusal};
   }
   const std::size_t innocent = std::min(suspicion_.innocent, batch.changes);
   suspicion_.innocent -= innocent;

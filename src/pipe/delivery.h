@@ -45,8 +45,7 @@ struct Suspicion {
 // Thrown to have the sink opened and the reader made anew, at once.
 struct Replay {
   Suspicion suspicion;
-  // Of the refusal.
-  std::string reason;
+  Refusal refusal;
 };
 
 // Takes a reader's changes to a sink, in batches.
@@ -79,7 +78,10 @@ class Delivery {
   void deliver_alone(const Change& change);
   const Change& reshape(const Change& change);
   std::optional<Sink::Room> add(const Change& change, const Change& shown);
-  void refuse(const RefusedChange& change, const std::string& reason);
+  void refuse(const RefusedChange& change, const Refusal& refusal);
+  [[nodiscard]] bool stops_for(const Refusal& refusal) const {
+    return refusal.always_stops || context_->config->dead_letter.empty();
+  }
   [[noreturn]] void stop_at(ChangeName name, const std::string& problem) const;
   [[nodiscard]] bool has_moved() const noexcept { return reader_->moves() != sent_moves_; }
   [[nodiscard]] bool may_cut() const { return !reader_->is_in_chunk() || !sink_->keeps_checkpoint(); }

@@ -39,9 +39,8 @@ PipeReader::PipeReader(PipeContext& context, Options options)
       skips_(std::move(options.skips)),
       has_transform_(context.config->transform != nullptr),
       transform_(context.config->transform, options.ignores_case),
-      decoder_(context.warnings, has_transform_
-                                     ? [this](Change& change) { return is_observing_ || transform_.admit(change); }
-                                     : TransactionDecoder::Admit()),
+      decoder_(context.warnings, has_transform_ ? [this](Change& change) { return is_observing_ || admit(change); }
+                                                : TransactionDecoder::Admit()),
       seal_(context.config->transform.get()),
       progress_(seal_.open(checkpoint_.snapshot)),
       merger_(merger_options(context, std::move(options.listeners)), context.stop, progress_.value_or("")),
@@ -188,6 +187,19 @@ std::span<const Change> PipeReader::decode() {
           pipe);
     }
     throw PipeStop{{std::move(message), cause, ChangeName{reader.transaction().id}}};
+  }
+}
+
+bool PipeReader::admit(Change& change) {
+  try {
+    return transform_.admit(change);
+  } catch (const Error& error) {
+    if (change.table != nullptr) throw;
+    // Behind a skipped rename, nothing would hide the columns any more.
+    throw PipeStop{
+        {fmt::format("{}. The statement, in {}, can't be skipped; the pipe goes on once its keys are mended "
+                     "and the configuration is reloaded",
+                     error.what(), change.transaction->id)}};
   }
 }
 

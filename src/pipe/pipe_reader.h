@@ -66,6 +66,7 @@ class PipeReader {
   void begin_transaction();
   void recall_begun();
   std::span<const Change> decode();
+  bool admit(Change& change);
   void take(std::span<const Change> changes);
   void finish_piece();
   void finish_transaction();

@@ -207,8 +207,17 @@ PipeReader::Options PipeRun::reader_options(Checkpoint start, bool is_from_sink)
   return options;
 }
 
+// The server may have been down when the service took the pipe on.
+void PipeRun::refuse_leaks() {
+  const PipeConfig& pipe = *context_->config;
+  if (!TableSurvey::may_leak(pipe)) return;
+  const auto leaks = TableSurvey::of_server(context_->source->config(), {&pipe}, context_->stop).check(pipe).leaks;
+  if (!leaks.empty()) throw PipeStop{{leaks.front()}};
+}
+
 void PipeRun::deliver() {
   const PipeRecord& record = keeper_->record();
+  if (!record.checkpoint) refuse_leaks();
   if (record.start && record.is_rewinding) settle_start();
   std::unique_ptr<Sink> sink;
   std::optional<std::string> stored;

@@ -22,6 +22,7 @@ class PipeRun {
   bool attempt();
   bool survive(const Error& error);
   void stop(PipeFault fault);
+  void refuse_leaks();
   void deliver();
   std::optional<std::string> open_sink(std::unique_ptr<Sink>& sink);
   void settle_start();

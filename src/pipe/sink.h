@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/stop_signal.h"
 #include "pipe/sink_verifier.h"
@@ -21,6 +22,8 @@ struct Refusal {
   // From confirm(): which of the batch's changes, counting every add() that returned. If the sink can't tell, the pipe
   // finds out with smaller batches.
   std::optional<std::size_t> index;
+  // It takes an operator's decision: it can be skipped, but never becomes a dead letter.
+  bool always_stops = false;
 };
 
 // A destination for one pipe's changes, used by one thread. It takes them in batches:
@@ -86,6 +89,13 @@ class SinkSettings {
   [[nodiscard]] virtual std::string target() const = 0;
   // Throws ErrorKind::kUsage if the settings can't work for this table, as when a template names no column of it.
   virtual void check(const Table& /*table*/, bool /*ignores_case*/) const {}
+  // A warning for each setting that names tables, but none of these. Only their names are set.
+  [[nodiscard]] virtual std::vector<std::string> unmatched_rules(const std::vector<Table>& /*tables*/,
+                                                                 bool /*ignores_case*/) const {
+    return {};
+  }
+  // Names, without a secret, for the place in a server where the pipe's checkpoint lies. No two pipes may share one.
+  [[nodiscard]] virtual std::vector<std::string> checkpoint_places(const std::string& /*pipe*/) const { return {}; }
   // Why this sink can't do with rows that lack columns; empty if it can.
   [[nodiscard]] virtual std::string needs_whole_rows(const Table& /*table*/, bool /*ignores_case*/) const { return {}; }
   // Null for a sink that `rowtap verify` can't read back. Does not connect; these settings must outlive it.

@@ -51,6 +51,8 @@ std::optional<TableSurvey> TableSurvey::of_history(Source& source) {
   return TableSurvey{tables_of(*catalog), catalog->settings().lower_case_table_names.value_or(false)};
 }
 
+bool TableSurvey::may_leak(const PipeConfig& pipe) { return !TableSurvey().check(pipe).leaks.empty(); }
+
 TableFilter TableSurvey::filter_of(const std::vector<std::string>& include,
                                    const std::vector<std::string>& exclude) const {
   const TableFilter filter(include, exclude);
@@ -62,11 +64,13 @@ TableSurvey::Findings TableSurvey::check(const PipeConfig& pipe) const {
   Transform transform(pipe.transform, ignores_case);
   Findings findings;
   bool wants_any = false;
+  std::vector<Table> shown_names;
   for (const Table& table : tables) {
     if (!filter.wants_table(table.database, table.name)) continue;
     wants_any = true;
     try {
       const Table& shown = transform.reshape(table);
+      shown_names.push_back({.database = shown.database, .name = shown.name});
       pipe.sink->check(shown, ignores_case);
       if (row_image.empty() || row_image == "FULL") continue;
       if (const std::string reason = pipe.sink->needs_whole_rows(shown, ignores_case); !reason.empty()) {
@@ -79,11 +83,15 @@ TableSurvey::Findings TableSurvey::check(const PipeConfig& pipe) const {
       findings.faults.emplace_back(error.what());
     }
   }
+  Transform::Unmatched unmatched = transform.unmatched_blocks();
+  findings.leaks = std::move(unmatched.leaks);
   if (!wants_any) {
     findings.warnings.emplace_back(
         "`include` and `exclude` leave no table that exists now and that the account may read");
   } else if (findings.faults.empty()) {
-    for (std::string& warning : transform.unmatched_blocks()) findings.warnings.push_back(std::move(warning));
+    for (const auto& warnings : {unmatched.warnings, pipe.sink->unmatched_rules(shown_names, ignores_case)}) {
+      findings.warnings.insert(findings.warnings.end(), warnings.begin(), warnings.end());
+    }
   }
   return findings;
 }

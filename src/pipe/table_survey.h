@@ -20,12 +20,17 @@ struct TableSurvey {
   // As of the relay log's end; nothing if that has not begun.
   static std::optional<TableSurvey> of_history(Source& source);
 
+  // Whether check() could find a leak.
+  static bool may_leak(const PipeConfig& pipe);
+
   [[nodiscard]] TableFilter filter_of(const std::vector<std::string>& include,
                                       const std::vector<std::string>& exclude) const;
 
   struct Findings {
     // Each would stop the pipe at the table's first change.
     std::vector<std::string> faults;
+    // Faults that no change would show, as hidden columns would just be delivered.
+    std::vector<std::string> leaks;
     std::vector<std::string> warnings;
   };
   [[nodiscard]] Findings check(const PipeConfig& pipe) const;

@@ -47,6 +47,7 @@ class Transform::Impl {
   const Change& reshape(const Change& change) {
     result_ = change;
     if (change.table == nullptr) {
+      refuse_shard_loss(settings_, change);
       rename(result_.database, result_.table_name, subject_);
       rename(result_.new_database, result_.new_table_name, renamed_to_);
       return result_;
@@ -64,23 +65,42 @@ class Transform::Impl {
     return shown_->result ? *shown_->result : table;
   }
 
-  [[nodiscard]] std::vector<std::string> unmatched_blocks() const {
-    std::vector<std::string> warnings;
+  [[nodiscard]] Unmatched unmatched_blocks() const {
+    const auto is_matched = [this](const MatchPattern& pattern) { return matched_.contains(&pattern); };
+    Unmatched found;
     for (const TableBlock& block : settings_.blocks) {
-      if (!matched_.contains(&block))
-        warnings.push_back(block.origin.text + ": no table of the pipe matches this so far");
+      if (block.is_optional) continue;
+      if (block.hides() && std::ranges::none_of(block.patterns, is_matched)) {
+        found.leaks.push_back(block.origin.text +
+                              ": no table of the pipe matches this, so it would hide nothing; correct it, or set "
+                              "optional = true in this block if its tables exist only at other times");
+        continue;
+      }
+      for (const MatchPattern& pattern : block.patterns) {
+        if (is_matched(pattern)) continue;
+        found.warnings.push_back(
+            fmt::format("{}: no table of the pipe matches {} so far", block.origin.text, printable(pattern.text)));
+      }
     }
-    return warnings;
+    return found;
   }
 
  private:
+  void note_matches(const Table& table) {
+    for (const TableBlock& block : settings_.blocks) {
+      for (const MatchPattern& pattern : block.patterns) {
+        if (pattern.filter.wants_table(table.database, table.name)) matched_.insert(&pattern);
+      }
+    }
+  }
+
   const std::shared_ptr<const TransformPlan>& plan_for(const Table& table) {
     if (table.serial == latest_serial_ && table.serial != 0) return latest_;
     auto found = plans_.find(table.serial);
     // A table that no stream made has no serial.
     if (found == plans_.end() || table.serial == 0) {
+      note_matches(table);
       auto plan = std::make_shared<const TransformPlan>(settings_, table);
-      matched_.insert(plan->rules.blocks.begin(), plan->rules.blocks.end());
       if (cached_columns_ > kMostCachedColumns) {
         plans_.clear();
         cached_columns_ = 0;
@@ -189,7 +209,7 @@ class Transform::Impl {
 
   const TransformSettings settings_;
   const bool hides_;
-  std::unordered_set<const TableBlock*> matched_;
+  std::unordered_set<const MatchPattern*> matched_;
 
   std::unordered_map<std::uint64_t, std::shared_ptr<const TransformPlan>> plans_;
   std::size_t cached_columns_ = 0;
@@ -219,6 +239,6 @@ const Change& Transform::reshape(const Change& change) { return impl_->reshape(c
 
 const Table& Transform::reshape(const Table& table) { return impl_->reshape(table); }
 
-std::vector<std::string> Transform::unmatched_blocks() const { return impl_->unmatched_blocks(); }
+Transform::Unmatched Transform::unmatched_blocks() const { return impl_->unmatched_blocks(); }
 
 }  // namespace rowtap

@@ -26,12 +26,19 @@ class Transform {
   // Whether the change is delivered at all. An update that leaves or enters the condition becomes a delete or an
   // insert. It may be asked twice about a change, and always answers alike.
   bool admit(Change& change);
-  // An admitted change as the sink gets it. The result lasts until the next call of reshape().
+  // An admitted change as the sink gets it. The result lasts until the next call of reshape(). The loss of a
+  // shard throws here, not in admit().
   const Change& reshape(const Change& change);
   // The table as the sink sees it, likewise. It throws all that the table's changes would for a setting's sake.
   const Table& reshape(const Table& table);
-  // A warning for each block of the settings that no table has matched so far.
-  [[nodiscard]] std::vector<std::string> unmatched_blocks() const;
+
+  // What is to be said of blocks that no table has matched so far.
+  struct Unmatched {
+    // Of blocks that hide columns, where a slip in `match` shows them.
+    std::vector<std::string> leaks;
+    std::vector<std::string> warnings;
+  };
+  [[nodiscard]] Unmatched unmatched_blocks() const;
 
  private:
   class Impl;

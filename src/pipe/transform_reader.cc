@@ -150,7 +150,7 @@ void add_column(std::vector<ColumnSetting>& columns, ColumnSetting setting) {
   columns.push_back(std::move(setting));
 }
 
-std::vector<ColumnSetting> read_columns(Section& section) {
+std::vector<ColumnSetting> read_columns(Section& section, const Texts& optional) {
   std::vector<ColumnSetting> columns;
   const auto read_list = [&](std::string_view key, Action action, const std::string& argument) {
     const auto listed = section.texts(key);
@@ -172,7 +172,7 @@ std::vector<ColumnSetting> read_columns(Section& section) {
     for (const auto& [column, text] : section.text_table(key))
       add_column(columns, {action, column, text, false, section.origin(key)});
   }
-  for (const std::string& column : section.texts("optional").value_or(Texts{})) {
+  for (const std::string& column : optional) {
     const auto is_named = [&](const ColumnSetting& setting) { return names(setting, column); };
     if (std::ranges::none_of(columns, is_named)) {
       section.fail("optional",
@@ -185,12 +185,18 @@ std::vector<ColumnSetting> read_columns(Section& section) {
 
 TableBlock read_block(Section& section, const TableFilter& filter, bool takes_snapshots) {
   const Texts match = read_match(section, filter);
+  const auto [is_optional, optional_columns] = section.flag_and_texts("optional");
   TableBlock block{.origin = section.origin("match"),
                    .match = TableFilter(match, {}),
                    .operations = read_operations(section, takes_snapshots),
-                   .columns = read_columns(section),
+                   .columns = read_columns(section, optional_columns),
                    .where_origin = section.origin("where"),
-                   .alias = read_alias(section, match)};
+                   .alias = read_alias(section, match),
+                   .is_optional = is_optional};
+  for (const auto& [database, table] : pattern_parts(match)) {
+    const std::string text = fmt::format("{}.{}", database, table);
+    block.patterns.push_back({text, TableFilter({text}, {})});
+  }
   if (const auto where = section.text("where"))
     block.where = block.where_origin.blame([&] { return Condition(*where); });
   return block;

@@ -45,6 +45,7 @@ TransformSettings TransformSettings::ignoring_case() const {
   folded.filter = filter.ignoring_case();
   for (TableBlock& block : folded.blocks) {
     block.match = block.match.ignoring_case();
+    for (MatchPattern& pattern : block.patterns) pattern.filter = pattern.filter.ignoring_case();
     if (block.alias) block.alias->results = block.alias->results.ignoring_case();
   }
   return folded;

@@ -56,6 +56,12 @@ struct TableAlias {
   SettingOrigin origin;
 };
 
+// One of those in `match`.
+struct MatchPattern {
+  std::string text;
+  TableFilter filter;
+};
+
 // [[pipe.NAME.table]]
 struct TableBlock {
   SettingOrigin origin;
@@ -65,6 +71,9 @@ struct TableBlock {
   std::optional<Condition> where;
   SettingOrigin where_origin;
   std::optional<TableAlias> alias;
+  std::vector<MatchPattern> patterns;
+  // It need not match any table.
+  bool is_optional = false;
 
   [[nodiscard]] bool has_keep_list() const;
   // Whether it holds the values of any column back.

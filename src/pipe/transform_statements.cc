@@ -121,7 +121,7 @@ class ShardLoss {
     const std::string_view verb = change.new_table_name.empty() ? "dropped or replaced" : "renamed";
     fail(ErrorKind::kUnsupported,
          "{}: {} was {}, and the sink can't tell its rows from those of the other tables under the merged name; mend "
-         "the sink's copy and go on with `rowtap pipe skip`, or set on_shard_loss = \"skip\"{}",
+         "the sink's copy by hand before a skip, or set on_shard_loss = \"skip\"{}",
          alias_->origin.text, name_of(change.database, change.table_name),
          change.operation == Operation::kTruncate ? "truncated" : verb,
          change.table_name.empty() ? "" : ", or \"deliver\" if only one table has that name");
@@ -148,10 +148,11 @@ bool admit_statement(const TransformSettings& settings, const Change& change) {
     check_table_rename(settings, rules, change);
     check_column_renames(rules, change);
   }
-  if (!operations.has(change.operation)) return false;
-  const ShardLoss loss(settings, change);
-  loss.refuse_if_stopping(change);
-  return !loss.is_skipped();
+  return operations.has(change.operation) && !ShardLoss(settings, change).is_skipped();
+}
+
+void refuse_shard_loss(const TransformSettings& settings, const Change& change) {
+  ShardLoss(settings, change).refuse_if_stopping(change);
 }
 
 }  // namespace rowtap

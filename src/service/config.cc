@@ -4,11 +4,11 @@
 #include <charconv>
 #include <filesystem>
 #include <limits>
-#include <map>
 
 #include "base/fail.h"
 #include "base/words.h"
 #include "config/section.h"
+#include "service/claims.h"
 #include "sink/sinks.h"
 #include "source/bound.h"
 
@@ -155,11 +155,7 @@ void complete_digest(SourceConfig& source) {
 
 void check_server_id(const SourceConfig& source, const Section& section, const std::vector<SourceConfig>& earlier) {
   const auto same_server = [](const Endpoint& one, const Endpoint& other) {
-    const auto host = [](const Endpoint& endpoint) {
-      const std::string name = option_spelling(endpoint.host);
-      return name == "127.0.0.1" || name == "::1" ? "localhost" : name;
-    };
-    return host(one) == host(other) && one.port == other.port && one.socket == other.socket;
+    return plain_host(one.host) == plain_host(other.host) && one.port == other.port && one.socket == other.socket;
   };
   const auto& endpoints = source.server.endpoints;
   for (const SourceConfig& other : earlier) {
@@ -220,30 +216,6 @@ PipeConfig read_pipe(const std::string& name, Section& section, std::vector<Sour
   return pipe;
 }
 
-// The files in use, each with the setting that uses it.
-class FileClaims {
- public:
-  void claim(const std::string& path, const SettingOrigin& origin, const std::string& user) {
-    std::error_code error;
-    const std::filesystem::path real = std::filesystem::weakly_canonical(path, error);
-    const auto [entry, is_new] = users_.try_emplace(error ? path : real.string(), user);
-    if (!is_new) origin.fail(fmt::format("{} is already {}; choose another file", printable(path), entry->second));
-  }
-
-  void claim_for(const PipeConfig& pipe, const Section& section) {
-    constexpr std::string_view kFile = "file:";
-    if (const std::string target = pipe.sink->target(); target.starts_with(kFile)) {
-      claim(target.substr(kFile.size()), section.origin("sink"), "the sink of the pipe " + pipe.name);
-    }
-    if (!pipe.dead_letter.empty()) {
-      claim(pipe.dead_letter, section.origin("dead_letter"), "the dead-letter file of the pipe " + pipe.name);
-    }
-  }
-
- private:
-  std::map<std::string, std::string> users_;
-};
-
 }  // namespace
 
 ServiceConfig read_config(const std::string& path) {
@@ -263,11 +235,11 @@ ServiceConfig read_config(const std::string& path) {
     root.fail_missing("source", R"(add [source.NAME], with url = "mysql://user:password@host:port" under it)");
   }
 
-  FileClaims files;
-  files.claim(root.resolve_path(std::filesystem::path(path).filename()), root.origin(), "the configuration file");
+  Claims claims(config.data_dir);
+  claims.add_config_file(root.resolve_path(std::filesystem::path(path).filename()));
   for (auto& [name, section] : root.named_sections("pipe")) {
     check_name(name, section, config.pipes);
-    files.claim_for(config.pipes.emplace_back(read_pipe(name, section, config.sources)), section);
+    claims.add_pipe(config.pipes.emplace_back(read_pipe(name, section, config.sources)), section);
   }
   root.reject_unknown_keys();
   std::ranges::for_each(config.sources, complete_digest);
@@ -307,6 +279,7 @@ ServiceConfig config_for_one_pipe(const OnePipeFlags& flags) {
                           .exclude = checked_patterns(flags.exclude, {"--exclude"}),
                           .sink = read_sink(section),
                           .snapshot = flags.snapshot});
+  Claims(config.data_dir).add_pipe(config.pipes.front(), section);
   given.emplace_back("target", config.pipes.front().sink->target());
   config.pipes.front().digest = digest_of(given);
   return config;

@@ -24,6 +24,7 @@ void judge(const TableSurvey& survey, const PipeConfig& pipe, const SourceConfig
   const bool is_past = is_new(record) && starts_in_the_past(pipe.from.empty() ? source.from : pipe.from);
   if (has_changed && !is_past && !findings.faults.empty()) fail(ErrorKind::kUsage, "{}", findings.faults.front());
   if (!has_changed) return;
+  if (!findings.leaks.empty()) fail(ErrorKind::kUsage, "{}", findings.leaks.front());
   if (!findings.faults.empty()) log(LogLevel::kWarning, "pipe", pipe.name, findings.faults.front());
   constexpr std::size_t kMostWarnings = 10;
   for (std::size_t i = 0; i < std::min(findings.warnings.size(), kMostWarnings); ++i) {

@@ -97,6 +97,21 @@ void NamedFile::truncate(std::uint64_t size) const {
 
 void NamedFile::sync() const { check(::fdatasync(file_.descriptor()) == 0, "write it to disk"); }
 
+std::string real_path(const std::string& path) {
+  constexpr int kMostLinks = 40;
+  std::filesystem::path real = path;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks; ++links) {
+    real = std::filesystem::weakly_canonical(real, error);
+    if (error) break;
+    // That leaves a link to a file which has yet to be created.
+    const std::filesystem::path linked = std::filesystem::read_symlink(real, error);
+    if (error) return real;
+    real = real.parent_path() / linked;
+  }
+  return path;
+}
+
 void sync_directory_of(const std::string& path) {
   const std::string name = directory_of(path);
   const File directory(::open(name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));

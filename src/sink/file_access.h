@@ -42,6 +42,8 @@ class NamedFile {
   File file_;
 };
 
+// An absolute path without symbolic links, whether or not the file exists. It stays as it is if it can't be followed.
+std::string real_path(const std::string& path);
 // Makes the creation, removal or renaming of `path` outlast a power loss.
 void sync_directory_of(const std::string& path);
 void create_directory_of(const std::string& path);

@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::uint64_t kTailBytes = 4096;
 constexpr std::size_t kNumberDigits = 6;
+constexpr std::string_view kStrayEnding = "stray";
 
 std::int64_t now_millis() {
   using std::chrono::system_clock;
@@ -27,6 +28,11 @@ std::uint32_t tail_crc(const NamedFile& file, std::uint64_t length) {
   const std::uint64_t count = std::min(length, kTailBytes);
   const std::string tail = file.read_at(length - count, count);
   return ::crc32_z(0, reinterpret_cast<const Bytef*>(tail.data()), tail.size());
+}
+
+bool is_regular_file(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::is_regular_file(path, error);
 }
 
 // A copy does too, as after a move to another disk.
@@ -57,8 +63,7 @@ OutputFile::OutputFile(std::string path, std::string state_path, std::optional<s
     : path_(std::move(path)), kept_files_(kept_files), warn_(std::move(warn)), store_(std::move(state_path)) {
   const std::optional<FileState> stored = store_.read();
   if (store_.is_damaged()) warn_(fmt::format("the stored state of {} is damaged; the file is left as it is", path_));
-  const FileState fresh{.path = printable(path_)};
-  attach(stored && stored->path == fresh.path ? *stored : fresh);
+  attach(state_for_path(stored));
 }
 
 OutputFile::~OutputFile() {
@@ -67,6 +72,13 @@ OutputFile::~OutputFile() {
   } catch (const std::exception&) {
     // The next opening does it.
   }
+}
+
+bool OutputFile::is_side_file(std::string_view path, const std::string& main_path) {
+  if (!path.starts_with(main_path + '.')) return false;
+  const std::string_view ending = path.substr(main_path.size() + 1);
+  return ending == kStrayEnding ||
+         (ending.size() >= kNumberDigits && ending.find_first_not_of("0123456789") == std::string_view::npos);
 }
 
 std::chrono::milliseconds OutputFile::age() const {
@@ -119,6 +131,26 @@ void OutputFile::rest() {
   mark_writing(false);
 }
 
+FileState OutputFile::state_for_path(std::optional<FileState> stored) const {
+  const std::string path = printable(path_);
+  if (!stored || (stored->path != path && !has_moved_here(*stored))) return {.path = path};
+  // Nothing shows whose the rotated files in the new place are.
+  if (stored->path != path) stored->oldest_number = stored->next_number;
+  stored->path = path;
+  return std::move(*stored);
+}
+
+bool OutputFile::has_moved_here(const FileState& state) const {
+  const auto holds_it = [&](const std::string& path) {
+    return is_regular_file(path) && holds_what_was_committed(NamedFile(path, O_RDONLY), state);
+  };
+  if (holds_it(path_) || (state.is_rotating && holds_it(rotated_path(state.next_number)))) return true;
+  // The copy of a file that a rotation left empty has nothing to be known by but its name and its forerunner.
+  return state.length == 0 && state.next_number > 1 &&
+         std::filesystem::path(state.path).filename() == std::filesystem::path(printable(path_)).filename() &&
+         is_regular_file(path_) && is_regular_file(rotated_path(state.next_number - 1));
+}
+
 // Makes the file that is at the path now agree with the state.
 void OutputFile::attach(FileState next) {
   file_ = {};
@@ -160,7 +192,7 @@ NamedFile OutputFile::open_locked() const {
 // For bytes behind the last commit that may be somebody else's.
 void OutputFile::set_aside(const NamedFile& file, std::uint64_t start) const {
   constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
-  const std::string stray_path = path_ + ".stray";
+  const std::string stray_path = fmt::format("{}.{}", path_, kStrayEnding);
   const NamedFile stray(stray_path, O_WRONLY | O_CREAT | O_APPEND);
   std::uint64_t end = start;
   for (std::string piece; !(piece = file.read_at(end, kPieceBytes)).empty(); end += piece.size()) stray.write(piece);

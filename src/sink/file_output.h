@@ -24,6 +24,9 @@ class OutputFile {
   // Takes back what is not committed.
   ~OutputFile();
 
+  // Whether the file at `main_path` may rotate to `path`, or set bytes aside there.
+  static bool is_side_file(std::string_view path, const std::string& main_path);
+
   // Of the last commit; empty if there was none.
   [[nodiscard]] const std::string& checkpoint() const noexcept { return state_.checkpoint; }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
@@ -39,6 +42,8 @@ class OutputFile {
   void rest();
 
  private:
+  [[nodiscard]] FileState state_for_path(std::optional<FileState> stored) const;
+  [[nodiscard]] bool has_moved_here(const FileState& state) const;
   void attach(FileState next);
   [[nodiscard]] NamedFile open_locked() const;
   void set_aside(const NamedFile& file, std::uint64_t start) const;

@@ -100,7 +100,7 @@ std::string read_path(const std::string& url, const Section& pipe) {
   if (printable(path) != path) pipe.fail("sink", "the path holds a control code");
   const std::string name = path.substr(path.rfind('/') + 1);
   if (name.empty() || name == "." || name == "..") pipe.fail("sink", "name a file, as in file:audit.jsonl");
-  return pipe.resolve_path(path);
+  return real_path(pipe.resolve_path(path));
 }
 
 }  // namespace

@@ -60,13 +60,17 @@ std::optional<HttpEndpoint> HttpEndpoint::parse(const std::string& url) {
   const std::size_t colon = url.find(':');
   if (colon == std::string::npos || url.find_first_not_of('/', colon + 1) != colon + 3 || printable(url) != url)
     return {};
+  // With a / or ? in a password, its beginning would pass for the host and port, and be shown.
+  if (url.find('@', url.find_first_of("/?#", colon + 3)) != std::string::npos) return {};
   const Owner<CURLU, ::curl_url_cleanup> parsed(::curl_url());
   if (!parsed || ::curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) return {};
   const std::string host = part_of(parsed.get(), CURLUPART_HOST);
   const std::string port = part_of(parsed.get(), CURLUPART_PORT);
+  const std::string query = part_of(parsed.get(), CURLUPART_QUERY);
   return HttpEndpoint{
       .url = url,
       .origin = part_of(parsed.get(), CURLUPART_SCHEME) + "://" + host + (port.empty() ? "" : ':' + port),
+      .resource = part_of(parsed.get(), CURLUPART_PATH) + (query.empty() ? "" : '?' + query),
       .has_login = !(part_of(parsed.get(), CURLUPART_USER) + part_of(parsed.get(), CURLUPART_PASSWORD)).empty(),
       .is_loopback = names_loopback(host)};
 }

@@ -12,13 +12,15 @@
 namespace rowtap {
 
 struct HttpEndpoint {
-  // Nothing if it is not an HTTP or HTTPS URL with a host.
+  // Nothing if it is not an HTTP or HTTPS URL with a host, or has an @ behind that.
   static std::optional<HttpEndpoint> parse(const std::string& url);
 
   // With its login, path and query, any of which may be a secret.
   std::string url;
   // `https://host:port`, for messages.
   std::string origin;
+  // The path and query, which may be a secret.
+  std::string resource;
   bool has_login = false;
   bool is_loopback = false;
   // For a whole request.

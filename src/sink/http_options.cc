@@ -64,7 +64,8 @@ HttpEndpoint read_endpoint(const std::string& url, Section& pipe) {
   std::optional<HttpEndpoint> endpoint = HttpEndpoint::parse(url);
   if (!endpoint)
     pipe.fail("sink",
-              "the form is https://user:password@host:port/path, with %XX for spaces, and for signs in the login");
+              "the form is https://user:password@host:port/path, with %XX for spaces and for signs in the login: / is "
+              "%2F there, and @ is %40 anywhere but before the host");
   read_time(pipe, "timeout", endpoint->timeout);
   read_time(pipe, "connect_timeout", endpoint->connect_timeout);
   endpoint->tls_ca = read_tls_file(pipe, "tls_ca", *endpoint);

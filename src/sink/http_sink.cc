@@ -126,7 +126,13 @@ class HttpSettings final : public SinkSettings {
   [[nodiscard]] std::unique_ptr<Sink> make(SinkContext context) const override {
     return std::make_unique<HttpSink>(receiver_, std::move(context));
   }
-  [[nodiscard]] std::string target() const override { return receiver_->options.endpoint.origin; }
+  [[nodiscard]] std::string target() const override {
+    // Enough to notice a change, and too few to tell one secret from all others.
+    constexpr std::size_t kDigits = 8;
+    const HttpEndpoint& endpoint = receiver_->options.endpoint;
+    if (endpoint.resource == "/") return endpoint.origin;
+    return endpoint.origin + "/#" + hmac_sha256_hex(endpoint.origin, endpoint.resource).substr(0, kDigits);
+  }
 
  private:
   std::shared_ptr<Receiver> receiver_ = std::make_shared<Receiver>();

@@ -15,4 +15,9 @@ std::shared_ptr<const SinkSettings> read_sink(Section& pipe) {
   pipe.fail("sink", "a sink is redis://HOST, rediss://HOST, file:PATH, stdout, http://HOST/PATH or https://HOST/PATH");
 }
 
+std::string plain_host(std::string_view host) {
+  const std::string name = option_spelling(host);
+  return name == "127.0.0.1" || name == "::1" ? "localhost" : name;
+}
+
 }  // namespace rowtap

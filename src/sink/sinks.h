@@ -17,4 +17,7 @@ std::shared_ptr<const SinkSettings> read_file_sink(const std::string& url, Secti
 std::shared_ptr<const SinkSettings> read_stdout_sink(Section& pipe);
 std::shared_ptr<const SinkSettings> read_http_sink(const std::string& url, Section& pipe);
 
+// A host's name as it is compared: in lower case, and localhost for the addresses of that.
+std::string plain_host(std::string_view host);
+
 }  // namespace rowtap

@@ -34,6 +34,9 @@ bool is_cutover(const Change& change) {
   return name.starts_with(stem) && !change.last;
 }
 
+// As a dead letter, the statement would leave all the table's keys stale.
+[[noreturn]] void stop_at_loss(std::string reason) { throw Refusal{.reason = std::move(reason), .always_stops = true}; }
+
 }  // namespace
 
 KeyRegister::KeyRegister(const Rules& rules, ForeseenFamilies& foreseen, const SinkContext& context,
@@ -77,8 +80,8 @@ void KeyRegister::take_statement(const Change& change, Store& store) {
     if (rule == nullptr) continue;
     const Effect effect = rule->effect_of(*loss);
     if (effect == Effect::kStop) {
-      throw Refusal{fmt::format("{} loses its rows, and {} has {} = \"stop\"; set it to \"delete\" or \"keep\"",
-                                name_of(family.database, family.table), rule->name, setting_for(*loss))};
+      stop_at_loss(fmt::format("{} loses its rows, and {} has {} = \"stop\"; set it to \"delete\" or \"keep\"",
+                               name_of(family.database, family.table), rule->name, setting_for(*loss)));
     }
     if (effect == Effect::kKeep) continue;
     if (effect == Effect::kDeleteIfOwn) {
@@ -89,7 +92,7 @@ void KeyRegister::take_statement(const Change& change, Store& store) {
       }
       require_sole_table(family, *rule, *loss, change);
       if (const std::string doubt = doubt_about(family, *rule, *loss, store); !doubt.empty()) {
-        throw Refusal{fmt::format("{} loses its rows, but {}", name_of(family.database, family.table), doubt)};
+        stop_at_loss(fmt::format("{} loses its rows, but {}", name_of(family.database, family.table), doubt));
       }
     }
     doomed.emplace(json, std::move(family));
@@ -207,10 +210,10 @@ void KeyRegister::require_sole_table(const KeyFamily& family, const Rule& rule, 
         rule_of(other) == nullptr) {
       continue;
     }
-    throw Refusal{fmt::format(
+    stop_at_loss(fmt::format(
         "{} loses its rows, but its keys under {} can't be told from those of {}; set {} to \"keep\", or to "
         "\"delete\" to delete both",
-        name_of(family.database, family.table), rule.name, name_of(other.database, other.table), setting_for(loss))};
+        name_of(family.database, family.table), rule.name, name_of(other.database, other.table), setting_for(loss)));
   }
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <exception>
 
 #include "base/fail.h"
@@ -162,6 +163,32 @@ class RedisSettings final : public SinkSettings {
     for (const TableRule& rule : bind(table, ignores_case)) {
       settings_->foreseen->add(rule.rule(), table, rule.pattern());
     }
+  }
+
+  [[nodiscard]] std::vector<std::string> unmatched_rules(const std::vector<Table>& tables,
+                                                         bool ignores_case) const override {
+    std::vector<std::string> warnings;
+    for (const Rule& rule : settings_->rules.configured()) {
+      const TableFilter& filter = ignores_case ? rule.tables_ignoring_case : rule.tables;
+      const auto is_named = [&](const Table& table) { return filter.wants_table(table.database, table.name); };
+      if (std::ranges::any_of(tables, is_named)) continue;
+      warnings.push_back(rule.name +
+                         ": no table of the pipe matches its `table` so far, and a table that no rule names is written "
+                         "whole by the default rule");
+    }
+    return warnings;
+  }
+
+  // One for each host, as two lists that share a host lead to the same Redis.
+  [[nodiscard]] std::vector<std::string> checkpoint_places(const std::string& pipe) const override {
+    const Address& address = settings_->address;
+    std::vector<std::string> places;
+    for (Endpoint endpoint : address.endpoints) {
+      endpoint.host = plain_host(endpoint.host);
+      const Address one{.endpoints = {endpoint}, .database = address.database, .master_name = address.master_name};
+      places.push_back(fmt::format("{} in {}", printable(settings_->checkpoint_key_of(pipe)), one.to_string()));
+    }
+    return places;
   }
 
   [[nodiscard]] std::string needs_whole_rows(const Table& table, bool ignores_case) const override {

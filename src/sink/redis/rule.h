@@ -66,6 +66,8 @@ class Rules {
   // Those that name the table, or else the default one. Without a table, those that name any in the database.
   [[nodiscard]] std::vector<const Rule*> for_table(std::string_view database, std::string_view table,
                                                    bool ignores_case) const;
+  // Without the default one.
+  [[nodiscard]] const std::vector<Rule>& configured() const noexcept { return rules_; }
 
  private:
   std::vector<Rule> rules_;

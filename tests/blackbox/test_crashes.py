@@ -20,7 +20,7 @@ SEED = int(os.environ.get("ROWTAP_SEED", "1"))
 
 
 class Churn(threading.Thread):
-    """Changes rows, keys and columns of `item`. Each column named `c…` holds its own number, so none can pass for another."""
+    """Changes rows, keys and columns of `item`. A column `c…` holds its own number, so it can't pass for another."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(daemon=True)

@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import resource
+import shutil
 import subprocess
 import termios
 
@@ -84,6 +85,27 @@ def test_what_logrotate_does_is_noticed(sink_table, how):
     assert ids(service.wait_for_lines(path, 2)) == [3, 4]
     assert [line for line in service.log.splitlines() if "warning" in line and how in line]
     assert how != "moved" or ids(read_lines(service.home / "out.1")) == [1, 2]
+
+
+@pytest.mark.parametrize("how", ["moved", "copied", "linked"])
+def test_a_file_under_another_path_is_no_new_sink(sink_table, how):
+    sink_table.insert()
+    service = sink_table.configure(out='sink = "file:old.jsonl"\nsnapshot = true').start()
+    service.wait_for_lines(service.home / "old.jsonl", 1)
+    sink_table.insert()
+    wait_for_confirmation(sink_table)
+    service.wait_until(lambda: not service.pipe("out")["snapshot"]["is_active"], "the snapshot's end")
+    service.stop()
+    earlier = read_lines(service.home / "old.jsonl")
+    {"moved": os.rename, "copied": shutil.copy, "linked": os.symlink}[how](
+        service.home / "old.jsonl", service.home / "new.jsonl"
+    )
+    sink_table.configure(out='sink = "file:new.jsonl"\nsnapshot = true').start()
+    sink_table.insert()
+    wait_for_confirmation(sink_table)
+    assert not service.pipe("out")["snapshot"]["is_active"]
+    events = read_lines(service.home / "new.jsonl")
+    assert events[:-1] == earlier and ids(events[-1:]) == [3]
 
 
 def test_a_file_that_cannot_grow_is_retried_and_keeps_what_it_had(sink_table):

@@ -65,7 +65,7 @@ def test_requests_carry_their_secrets_and_nothing_else_does(sink_table, receiver
         assert post.headers["Rowtap-Signature"] == f"sha256={signature}" and started - 1 <= int(stamp) <= post.time
         assert post.headers["Authorization"] == "Basic " + base64.b64encode(b"me:secret@login").decode()
         assert (post.headers["X-Api-Key"], post.headers["X-Empty"]) == ("secret-header", "")
-    assert service.pipe("hook")["sink"] == receiver.origin and "HTTP 401" in service.log
+    assert service.pipe("hook")["sink"].startswith(f"{receiver.origin}/#") and "HTTP 401" in service.log
     stored = b"".join(file.read_bytes() for file in service.data.rglob("*") if file.is_file()).decode("latin1")
     assert "secret-" not in service.log + service.get("/api/status")[1] + service.get("/metrics")[1] + stored
 

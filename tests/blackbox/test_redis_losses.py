@@ -64,7 +64,7 @@ def test_keep_and_stop(redis_pipe):
     redis_pipe.start(
         {"key": "kept:{id}"},
         {"key": "gone:{id}", "on_truncate": "delete"},
-        more='on_truncate = "keep"\non_drop = "stop"',
+        more='on_truncate = "keep"\non_drop = "stop"\ndead_letter = "dead.jsonl"',
     )
     held = redis_pipe.after(*filled("t"), "TRUNCATE t")
     assert held.keys() == {"kept:1", "kept:-2"}
@@ -144,3 +144,9 @@ def test_invalidation_spares_the_pipes_lists(redis_pipe, redis):
     redis_pipe.after(*filled("t"))
     redis.client.rpush("t:a", "cached")
     assert redis_pipe.after("TRUNCATE t") == {"t:log": ["1", "-2"]}
+
+
+def test_a_rule_that_names_no_table_is_a_warning(redis_pipe):
+    redis_pipe.sql(*filled("users"))
+    redis_pipe.start({"table": "user", "key": "user:{id}"})
+    assert "no table of the pipe matches its `table`" in redis_pipe.service.log

@@ -85,9 +85,28 @@ def test_a_hidden_column_that_is_renamed_stops_the_pipe_until_both_names_are_hid
         "INSERT INTO t VALUES (2, 'secret', 'secret')",
     )
     assert "renames the hidden column `ssn`" in service.wait_for_state("out", "stopped")
+    service.command("pipe", "skip", "out", status=2)
     configure(service, scene, block + 'drop = ["ssn", "old"]\noptional = "old"', 'exclude_operations = "ddl"').reload()
     assert [event["after"] for event in delivered(service, scene)] == [{"id": 1}, {"id": 2}]
     assert "secret" not in service.log
+
+
+def test_a_block_that_would_hide_nothing_is_refused_unless_it_is_optional(service, scene):
+    scene.sql("CREATE TABLE users (id INT PRIMARY KEY, ssn TEXT)")
+    block = '[[pipe.out.table]]\nmatch = "DB.user"\ndrop = "ssn"\n'
+    assert "would hide nothing" in configure(service, scene, block).refusal()
+    configure(service, scene, block + "optional = true", 'exclude_operations = "ddl"').start()
+    scene.sql("CREATE TABLE user LIKE users", "INSERT INTO user VALUES (1, 'secret')")
+    assert [event["after"] for event in delivered(service, scene)] == [{"id": 1}]
+
+
+def test_skipping_the_loss_of_a_shard_spares_the_statements_other_tables(service, scene):
+    scene.sql("CREATE TABLE t_1 (id INT PRIMARY KEY)", "CREATE TABLE other LIKE t_1")
+    configure(service, scene, '[[pipe.out.table]]\nmatch = "DB.t_*"\nas = "all.t"').start()
+    scene.sql("DROP TABLE t_1, other")
+    service.wait_for_state("out", "stopped")
+    service.command("pipe", "skip", "out")
+    assert [(event["op"], event["table"]) for event in delivered(service, scene)] == [("ddl", "other")]
 
 
 def test_a_partial_row_image_is_named(service, scene):

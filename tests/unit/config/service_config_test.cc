@@ -133,6 +133,12 @@ TEST_F(ConfigFile, IsRefusedWithLineKeyAndRemedy) {
       {kPipe + "[pipe.b]\nsink = 'file:./a.jsonl'", "a.jsonl is already the sink of the pipe a"},
       {kPipe + "dead_letter = 'x/../a.jsonl'", ":6: pipe.a.dead_letter: "},
       {kPipe + "dead_letter = 'r.toml'", "is already the configuration file"},
+      {kPipe + "dead_letter = 'data/state.db'", "lies in the data directory"},
+      {kPipe + "dead_letter = 'a.jsonl.000001'", "keeps for rotated files"},
+      {kHead + "[pipe.a]\nsink = 'http://me:1/hunter2@host/'", "/ is %2F"},
+      {kHead + "[pipe.a]\nsink = 'redis://localhost'\n[pipe.b]\nsink = 'redis://127.0.0.1:6379/0'\n"
+               "checkpoint_key = 'rowtap:checkpoint:a'",
+       "already the checkpoint of the pipe a"},
   };
   for (const auto& c : cases) {
     const std::string refusal = refusal_of([&] { read(c.first); });

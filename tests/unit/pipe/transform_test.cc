@@ -187,7 +187,13 @@ TEST(Transform, WithholdsStatementsOfAllTablesIfAnyHidesAColumn) {
 TEST(Transform, FoldsCaseWithTheServerAndNamesIdleBlocks) {
   Transform transform(read(block("drop = 'age'", "Shop.USERS") + block("drop = 'age'", "shop.user")), true);
   EXPECT_EQ(deliver(transform, row_change(kInsert, users(), {}, kAdult)), "insert shop.users (id=1 Émail=a)");
-  EXPECT_THAT(transform.unmatched_blocks(), ElementsAre(HasSubstr("a.toml:5: table.match: no table")));
+  EXPECT_THAT(transform.unmatched_blocks().leaks, ElementsAre(HasSubstr("a.toml:5: table.match: no table")));
+}
+
+TEST(Transform, OnlyWarnsOfIdleBlocksThatHideNothing) {
+  const Transform transform(read(block("where = 'age'") + block("drop = 'age'\noptional = [true, 'age']")), false);
+  EXPECT_THAT(transform.unmatched_blocks().leaks, ElementsAre());
+  EXPECT_THAT(transform.unmatched_blocks().warnings, ElementsAre(HasSubstr("a.toml:2: table.match: no table")));
 }
 
 TEST(Transform, RefusesSettingsThatCannotWork) {

@@ -211,7 +211,9 @@ PipeReader::Options PipeRun::reader_options(Checkpoint start, bool is_from_sink)
 void PipeRun::refuse_leaks() {
   const PipeConfig& pipe = *context_->config;
   if (!TableSurvey::may_leak(pipe)) return;
-  const auto leaks = TableSurvey::of_server(context_->source->config(), {&pipe}, context_->stop).check(pipe).leaks;
+  const auto leaks = TableSurvey::of_server(context_->source->config(), {{pipe.include, pipe.exclude}}, context_->stop)
+                         .check(pipe)
+                         .leaks;
   if (!leaks.empty()) throw PipeStop{{leaks.front()}};
 }
 

@@ -120,7 +120,7 @@ void check_snapshot_request(const SourceConfig& source, const PipeConfig& pipe, 
       const auto failure = session.connection().try_query(
           fmt::format("SELECT 1 FROM {} WHERE ({}\n) LIMIT 0", name, where), [](Connection::Cells) {});
       if (!failure) continue;
-      refusal = fmt::format("the server refuses --where for {}: {}", name, failure->message);
+      refusal = fmt::format("the server refuses --where for {}: {}", name, failure->text);
       return;
     }
   });

@@ -240,10 +240,18 @@ TEST_F(FileSinkTest, RefusesStateFromANewerVersion) {
 
 TEST_F(FileSinkTest, StateForAnotherPathCutsNothing) {
   deliver(1);
-  const std::string longer = lines_of_batches(0, 3);
+  const std::string longer = lines_of_batches(1, 4);
   append_to(home / "other", longer);
   EXPECT_EQ(make("other")->open(), std::nullopt);
   EXPECT_EQ(contents(home / "other"), longer);
+}
+
+TEST_F(FileSinkTest, GoesOnInACopyUnderAnotherPath) {
+  deliver(1);
+  append_to(home / "other", lines_of_batches(0, 3));
+  EXPECT_EQ(make("other")->open(), "1");
+  EXPECT_EQ(contents(home / "other"), lines_of_batches(0, 1));
+  EXPECT_EQ(contents(home / "other.stray"), lines_of_batches(1, 3));
 }
 
 TEST_F(FileSinkTest, DeletesOnlyFilesThatAreWhollyItsOwn) {

@@ -5,7 +5,7 @@
 namespace rowtap::cli {
 
 void CopyFlags::add_to(Flags& command) {
-  command.text("--where", where_, "SQL", "Copy only the rows that meet this condition");
+  command.text("--where", where_, "SQL", "Copy only the rows that meet this condition, in which times are UTC");
   command.number("--rows-per-second", rows_per_second_, "Copy no faster than this (default: no limit)");
   command.number("--chunk-rows", chunk_rows_,
                  "The most rows that one query reads (default: " + std::to_string(CopyOptions().chunk_rows) + ")");

@@ -35,8 +35,8 @@ int take_snapshot(const SnapshotFlags& flags) {
     throw;
   }
   erase_progress_bar();
-  if (snapshot.is_complete() || !has_reader) return 0;
-  report("stopped before the snapshot was complete");
+  if (snapshot.is_complete() && has_reader) return 0;
+  report(std::string(has_reader ? "stopped" : "the output was closed") + " before the snapshot was complete");
   return 1;
 }
 

@@ -28,6 +28,8 @@ struct PipeConfig {
   // Null if changes pass as they are.
   std::shared_ptr<const TransformSettings> transform;
   std::shared_ptr<const SinkSettings> sink;
+  // As in SinkContext.
+  std::vector<std::string> other_checkpoints;
   // The path of a file for refused changes; without one they stop the pipe.
   std::string dead_letter;
   // Copy the rows that exist, at the first start and for tables that are added.

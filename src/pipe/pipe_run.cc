@@ -130,9 +130,9 @@ bool PipeRun::ignores_case() {
 }
 
 std::optional<std::string> PipeRun::open_sink(std::unique_ptr<Sink>& sink) {
-  sink =
-      context_->config->sink->make({context_->config->name, context_->sink_state_path, ignores_case(), &context_->abort,
-                                    [this](const std::string& message) { context_->warnings.warn(message); }});
+  sink = context_->config->sink->make(
+      {context_->config->name, context_->sink_state_path, ignores_case(), &context_->abort,
+       [this](const std::string& message) { context_->warnings.warn(message); }, context_->config->other_checkpoints});
   try {
     return sink->open();
   } catch (const Refusal& refusal) {

@@ -75,6 +75,15 @@ struct SinkContext {
   // Outlives the sink.
   const StopSignal* abort = nullptr;
   std::function<void(const std::string&)> on_warning;
+  // Where other pipes keep their checkpoints in the same server, as far as the sink could not guess it.
+  std::vector<std::string> other_checkpoints;
+};
+
+// Where in a server a pipe's checkpoint lies. Neither text holds a secret.
+struct CheckpointPlace {
+  std::string server;
+  std::string key;
+  bool is_default = true;
 };
 
 // A sink as the configuration describes it. Immutable.
@@ -94,8 +103,8 @@ class SinkSettings {
                                                                  bool /*ignores_case*/) const {
     return {};
   }
-  // Names, without a secret, for the place in a server where the pipe's checkpoint lies. No two pipes may share one.
-  [[nodiscard]] virtual std::vector<std::string> checkpoint_places(const std::string& /*pipe*/) const { return {}; }
+  // One for each name of its server. No two pipes may share one.
+  [[nodiscard]] virtual std::vector<CheckpointPlace> checkpoint_places(const std::string& /*pipe*/) const { return {}; }
   // Why this sink can't do with rows that lack columns; empty if it can.
   [[nodiscard]] virtual std::string needs_whole_rows(const Table& /*table*/, bool /*ignores_case*/) const { return {}; }
   // Null for a sink that `rowtap verify` can't read back. Does not connect; these settings must outlive it.

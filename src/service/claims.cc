@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/words.h"
 #include "sink/file_access.h"
 #include "sink/file_output.h"
@@ -28,13 +30,25 @@ void Claims::add_pipe(const PipeConfig& pipe, const Section& section) {
     add_file({real_path(pipe.dead_letter), "the dead-letter file of the pipe " + pipe.name},
              section.origin("dead_letter"));
   }
-  for (const std::string& place : pipe.sink->checkpoint_places(pipe.name)) {
-    const std::string& owner = checkpoints_.try_emplace(place, pipe.name).first->second;
-    if (owner == pipe.name) continue;
-    section.fail("checkpoint_key", fmt::format("{} is already the checkpoint of the pipe {}, so both would lose "
-                                               "changes; give each a checkpoint_key of its own",
-                                               place, owner));
+  for (CheckpointPlace& place : pipe.sink->checkpoint_places(pipe.name)) {
+    for (const auto& [owner, taken] : checkpoints_) {
+      if (owner == pipe.name || taken.server != place.server || taken.key != place.key) continue;
+      section.fail("checkpoint_key", fmt::format("{} in {} is already the checkpoint of the pipe {}, so both would "
+                                                 "lose changes; give each a checkpoint_key of its own",
+                                                 printable(place.key), place.server, owner));
+    }
+    checkpoints_.emplace_back(pipe.name, std::move(place));
   }
+}
+
+std::vector<std::string> Claims::checkpoints_beside(const PipeConfig& pipe) const {
+  std::set<std::string> keys;
+  for (const CheckpointPlace& own : pipe.sink->checkpoint_places(pipe.name)) {
+    for (const auto& [owner, place] : checkpoints_) {
+      if (owner != pipe.name && place.server == own.server && !place.is_default) keys.insert(place.key);
+    }
+  }
+  return {keys.begin(), keys.end()};
 }
 
 void Claims::add_file(UsedFile file, const SettingOrigin& origin) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "config/section.h"
@@ -18,6 +18,8 @@ class Claims {
   void add_config_file(const std::string& path);
   // Throws ErrorKind::kUsage.
   void add_pipe(const PipeConfig& pipe, const Section& section);
+  // For SinkContext::other_checkpoints, once all pipes are added.
+  [[nodiscard]] std::vector<std::string> checkpoints_beside(const PipeConfig& pipe) const;
 
  private:
   struct UsedFile {
@@ -31,8 +33,8 @@ class Claims {
 
   std::string data_dir_;
   std::vector<UsedFile> files_;
-  // Each with its pipe.
-  std::map<std::string, std::string> checkpoints_;
+  // Each behind its pipe's name.
+  std::vector<std::pair<std::string, CheckpointPlace>> checkpoints_;
 };
 
 }  // namespace rowtap

@@ -241,6 +241,11 @@ ServiceConfig read_config(const std::string& path) {
     check_name(name, section, config.pipes);
     claims.add_pipe(config.pipes.emplace_back(read_pipe(name, section, config.sources)), section);
   }
+  for (PipeConfig& pipe : config.pipes) {
+    pipe.other_checkpoints = claims.checkpoints_beside(pipe);
+    for (const std::string& key : pipe.other_checkpoints)
+      pipe.digest = digest_of({{"own", pipe.digest}, {"beside", key}});
+  }
   root.reject_unknown_keys();
   std::ranges::for_each(config.sources, complete_digest);
   return config;

@@ -92,6 +92,7 @@ class SnapshotMerger::Impl {
     constexpr auto kQuietWait = std::chrono::seconds(1);
     constexpr auto kLongestPause = std::chrono::milliseconds(200);
     if (!obstacle_) obstacle_.emplace();
+    if (obstacle_->has_lasted(options_.wait_for)) fail(ErrorKind::kServer, "{}; gave up waiting", wait.reason);
     obstacle_->note_failed_try();
     paused_until_ =
         Outage::Clock::now() + std::max(wait.least_pause, std::min(obstacle_->time_to_next_try(), kLongestPause));
@@ -136,7 +137,7 @@ class SnapshotMerger::Impl {
         change.operation == Operation::kStatement
             ? change.sql.find(name.table) != std::string_view::npos
             : is_current_table(change.database, change.table_name.empty() ? name.table : change.table_name);
-    if (concerns_table) copy_->follow_statement();
+    if (concerns_table) copy_->follow_statement(change.sql);
   }
 
   // A listing misses a table that is just being rebuilt; see list_tables_again. A new one has all its rows in the

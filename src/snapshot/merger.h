@@ -60,6 +60,8 @@ class SnapshotMerger {
     CopyOptions copy;
     // How long to try to reconnect. Nothing: for ever.
     std::optional<std::chrono::milliseconds> retry_for;
+    // The same for a locked table, or a commit that is held back.
+    std::optional<std::chrono::milliseconds> wait_for;
     // Each may be empty.
     std::function<void(const std::string&)> on_warning;
     std::function<void(const std::string&)> on_notice;

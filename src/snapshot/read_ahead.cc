@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "mysql/literal.h"
 #include "source/outage.h"
 
 namespace rowtap {
@@ -87,6 +88,7 @@ void ReadAhead::copy_tables(const std::vector<TableToCopy>& tables) {
 }
 
 void ReadAhead::copy_table(const ObjectName& name, const TableStart& start) {
+  const std::string birth = creation_time(name);
   TableReader reader(link_, name, options_.copy);
   Chunk chunk = until_read(name, [&] { return reader.describe(); });
   std::shared_ptr<const TablePlan> plan = chunk.plan;
@@ -108,7 +110,8 @@ void ReadAhead::copy_table(const ObjectName& name, const TableStart& start) {
     whole = std::move(filling);
     return whole->next();
   };
-  for (bool is_last = false; !is_last;) {
+  std::size_t chunks = 0;
+  for (bool is_last = false; !is_last; ++chunks) {
     stop_->sleep(throttle_.time_to_next_read());
     chunk = whole ? whole->next() : until_read(name, read);
     throttle_.count(chunk.count);
@@ -120,7 +123,25 @@ void ReadAhead::copy_table(const ObjectName& name, const TableStart& start) {
     is_last = chunk.is_last;
     if (chunk.count > 0) put({.kind = Kind::kRows, .chunk = std::move(chunk)});
   }
+  if (chunks > 1 && !whole && creation_time(name) != birth) {
+    warnings_.warn(table_text(name) +
+                   " was rebuilt or replaced during its snapshot; if it was replaced, the rows are in part of the old "
+                   "table and in part of the new, so take it again");
+  }
   put({.kind = Kind::kTableComplete, .chunk = {.plan = std::move(plan)}});
+}
+
+std::string ReadAhead::creation_time(const ObjectName& name) {
+  std::string time;
+  until_read(name, [&] {
+    const auto rows =
+        link_.connection().query(fmt::format("SELECT CREATE_TIME FROM information_schema.TABLES WHERE TABLE_SCHEMA = "
+                                             "_utf8mb3 {} AND TABLE_NAME = _utf8mb3 {}",
+                                             hex_literal(name.database), hex_literal(name.table)));
+    time = rows.empty() ? "" : rows.front().at(0).value_or("");
+    return Chunk();
+  });
+  return time;
 }
 
 // With no stream to tell what became of a table, only a read under the same name and key can be trusted.

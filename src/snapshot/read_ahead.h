@@ -45,6 +45,7 @@ class ReadAhead {
   std::vector<TableToCopy> missed_tables(const TableScope& scope, const std::vector<TableToCopy>& copied);
   void copy_tables(const std::vector<TableToCopy>& tables);
   void copy_table(const ObjectName& name, const TableStart& start);
+  std::string creation_time(const ObjectName& name);
   Chunk until_read(const ObjectName& name, const std::function<Chunk()>& read);
   void put(Item item);
 

@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <sstream>
 #include <utility>
 
+#include "schema/ascii.h"
 #include "snapshot/key_sql.h"
 #include "snapshot/row_identity.h"
 
@@ -18,6 +22,20 @@ constexpr std::size_t kMostOwedKeys = 200'000;
 constexpr std::size_t kKeysPerRead = 512;
 // A table that is altered again and again must still get done.
 constexpr int kMostRestartsForColumns = 3;
+
+// A wrong yes costs only time.
+bool may_add_column(std::string_view sql) {
+  constexpr std::array<std::string_view, 10> kNoColumns{"check", "constraint", "foreign", "fulltext", "index",
+                                                        "key",   "partition",  "primary", "spatial",  "unique"};
+  std::string words = to_lower(sql);
+  std::ranges::replace_if(
+      words, [](char c) { return is_space(c) || c == ',' || c == '(' || c == '/'; }, ' ');
+  std::istringstream in(words);
+  for (std::string earlier, word; in >> word; earlier = word) {
+    if (word.starts_with("add`") || (earlier == "add" && std::ranges::count(kNoColumns, word) == 0)) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -77,7 +95,9 @@ bool TableCopy::follow_key(const Change& change, bool row_is_lost) {
   return true;
 }
 
-void TableCopy::follow_statement() {
+void TableCopy::follow_statement(std::string_view sql) {
+  // One that was dropped and is added again leaves the signature as it was.
+  if (may_add_column(sql)) progress_->columns.clear();
   // The owed keys may be of a key that is no more.
   if (!progress_->owed_keys.empty()) start_anew();
   discard();

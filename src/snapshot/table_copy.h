@@ -42,7 +42,7 @@ class TableCopy {
   // For a row change to this table. True if the progress has changed.
   bool follow(const Change& change);
   // The table has changed in a way that rows don't tell.
-  void follow_statement();
+  void follow_statement(std::string_view sql);
   // Another table has taken this one's name, or its key is another.
   void start_anew();
   // Forgets what was read and not handed out. For after an exception, before the link is dropped.

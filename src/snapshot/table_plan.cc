@@ -37,9 +37,15 @@ const Charset* charset_of(const Column& column, const std::string& collation, Fl
 // The fields of SHOW INDEX.
 enum IndexField : std::uint8_t { kName = 2, kColumn = 4, kOrder = 5, kPrefix = 7, kType = 10, kVisibility = 13 };
 
-// MariaDB orders such an index by the padded values but compares them bare, so a range would skip 'a' behind 'a\t'.
-bool is_out_of_order(const Column& column, const std::string& collation) {
-  return column.type == ColumnType::kChar && collation.find("_nopad") != std::string::npos;
+// Whether the index has another order than the server's comparisons, so that a range would skip rows.
+bool is_out_of_order(const Column& column, std::string_view collation, bool is_prefix) {
+  // Where a letter counts as two, or two as one, prefixes sort otherwise than the whole values.
+  const bool weighs_each_letter = collation.empty() || collation.ends_with("_bin") ||
+                                  collation.ends_with("_general_ci") || collation == "latin1_swedish_ci";
+  if (is_prefix && !weighs_each_letter) return true;
+  // The index has the padded values, and under these collations the padding counts.
+  const auto is_named = [&](std::string_view part) { return collation.find(part) != std::string_view::npos; };
+  return column.type == ColumnType::kChar && (is_named("_nopad") || is_named("tis620_thai"));
 }
 
 // False if the server can't walk this key in ranges, or if it lets rows be equal.
@@ -61,7 +67,7 @@ bool take_key(TablePlan& plan, const TableDefinition& definition, const Key& key
     if (!index) return false;
     const Column& column = definition.columns[*index];
     if (column.nullable || definition.traits[*index].is_virtual || column.type == ColumnType::kGeometry ||
-        is_two_digit_year(column) || is_out_of_order(column, collations[*index])) {
+        is_two_digit_year(column) || is_out_of_order(column, collations[*index], !cell(row, kPrefix).empty())) {
       return false;
     }
     plan.key.push_back({*index, cell(row, kOrder) == "D"});
@@ -72,6 +78,8 @@ bool take_key(TablePlan& plan, const TableDefinition& definition, const Key& key
 
 void choose_key(TablePlan& plan, const TableDefinition& definition, const Rows& index_rows,
                 const std::vector<std::string>& collations) {
+  // A MERGE table's keys are unique only within each of its parts.
+  if (definition.engine == "mrg_myisam") return;
   const Key* identifying = definition.identifying_key();
   if (identifying != nullptr && take_key(plan, definition, *identifying, index_rows, collations)) return;
   for (const Key& key : definition.keys) {
@@ -87,9 +95,7 @@ std::string digest_of(std::string_view text) {
 std::string signature_of(const std::vector<Column>& columns) {
   std::string text;
   for (const Column& column : columns) {
-    // Not the whole declared type, since a new label or a greater length changes no value.
-    const std::string_view type = column.declared_type;
-    text += fmt::format("{} {} {},", column.name, type.substr(0, type.find_first_of("( ")), column.scale);
+    text += fmt::format("{} {} {} {},", column.name, column.declared_type, column.charset, column.nullable);
   }
   return digest_of(text);
 }

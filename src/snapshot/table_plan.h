@@ -33,7 +33,7 @@ struct TablePlan {
   // `db`.`table`
   std::string quoted;
   std::vector<Field> fields;
-  // Changes when a column comes, goes, or gets another name or type.
+  // Changes when a column comes, goes, or gets another name, type or character set.
   std::string columns_signature;
 
   // The unique key by which it is cut into chunks; empty if it has none that will do.

@@ -22,8 +22,12 @@ class ChangeStream::Impl {
 
   void add_snapshot(ServerAddress server, bool ends_stream) {
     const StreamOptions& options = context().options;
-    merger_.emplace(SnapshotMerger::Options{std::move(server), options.filter, *options.snapshot, options.retry_for,
-                                            options.on_warning, options.on_notice},
+    merger_.emplace(SnapshotMerger::Options{.address = std::move(server),
+                                            .filter = options.filter,
+                                            .copy = *options.snapshot,
+                                            .retry_for = options.retry_for,
+                                            .on_warning = options.on_warning,
+                                            .on_notice = options.on_notice},
                     context().stop);
     merger_->request({.where = options.snapshot->where});
     ends_with_copy_ = ends_stream;

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "snapshot/log_mark.h"
+#include "snapshot/table_list.h"
 
 namespace rowtap::verify {
 namespace {
@@ -46,10 +47,19 @@ Follower::Follower(const Job& job, const ServerIdentity& server, SinkVerifier& s
 
 void Follower::read_tables() {
   const StreamContext& context = capture_.context();
+  // The keys of a table that it can't see would pass for extra ones.
+  const TableScope scope(context.options.filter, {}, link_.settings().lower_case_table_names);
+  if (!scope.is_within(ReadGrants(link_.connection()))) {
+    fail(ErrorKind::kAccess,
+         "its filter may match tables that the account can't read; name only databases and tables that it can in "
+         "`include`, or run {}",
+         link_.connection().grant_statement("SELECT"));
+  }
   merger_.emplace(SnapshotMerger::Options{.address = address_,
                                           .filter = context.options.filter,
                                           .copy = {.rows_per_second = job_->rows_per_second},
                                           .retry_for = job_->patience,
+                                          .wait_for = job_->patience,
                                           .on_warning = job_->on_warning},
                   context.stop);
   merger_->request({.may_match_nothing = true});

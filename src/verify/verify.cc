@@ -196,7 +196,10 @@ Outcome run(const Job& job) {
   };
   for (int start = 1;; ++start) {
     const std::unique_ptr<SinkVerifier> sink =
-        job.pipe.sink->make_verifier({.pipe = job.pipe.name, .abort = &never, .on_warning = job.on_warning});
+        job.pipe.sink->make_verifier({.pipe = job.pipe.name,
+                                      .abort = &never,
+                                      .on_warning = job.on_warning,
+                                      .other_checkpoints = job.pipe.other_checkpoints});
     if (!sink) return {.kind = Outcome::Kind::kSinkLacksIt};
     sink->open(on_skip);
     const Sighting pipe = await_pipe(

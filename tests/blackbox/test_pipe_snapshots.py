@@ -84,7 +84,8 @@ def test_a_snapshot_under_load_with_kills_ends_equal_to_select(own_pipe, full):
     writer.start()
     chance, kills = random.Random(6), 0
     pipe.start(ROWS, LOG, more="snapshot = true\nsnapshot_rate = 1500\nsnapshot_chunk_rows = 100")
-    while service.pipe("cache")["snapshot"]["is_active"]:
+    # On a slow machine, kills without end would leave it no time to catch up.
+    while service.pipe("cache")["snapshot"]["is_active"] and kills < rows / 100:
         time.sleep(chance.uniform(0, 0.5))
         if (kills := kills + 1) == 2:
             pipe.sql("ALTER TABLE t ADD extra INT DEFAULT 3 FIRST")

@@ -122,8 +122,11 @@ def test_keys_without_a_fixed_word_are_not_guessed_at(redis_pipe, redis):
     assert redis_pipe.contents() == held
 
 
-def test_another_pipes_keys_stay(redis_pipe, redis):
+@pytest.mark.parametrize("checkpoint", ["rowtap:checkpoint:other", "rowtap:elsewhere"])
+def test_another_pipes_keys_stay(redis_pipe, redis, checkpoint):
     other = f'[pipe.other]\ninclude = "{redis_pipe.db}.theirs"\nsink = "{redis.url}"\n'
+    if "elsewhere" in checkpoint:
+        other += f'checkpoint_key = "{checkpoint}"\n'
     other += 'rule = [{key = "row:{id}"}, {key = "name:admin{id}"}]\n'
     rules = [{"key": "name:{name}"}, {"table": "twin", "key": "row:{id}"}]
     service = redis_pipe.configure(*rules, more=f'exclude = "{redis_pipe.db}.theirs"')
@@ -135,7 +138,7 @@ def test_another_pipes_keys_stay(redis_pipe, redis):
     assert len(theirs) == 4 and redis_pipe.after(*filled("t"), "TRUNCATE t") == theirs
 
     redis_pipe.sql(*filled("twin"), "TRUNCATE twin")
-    redis_pipe.wait_for_problem("stopped", "rowtap:checkpoint:other")
+    redis_pipe.wait_for_problem("stopped", checkpoint)
     assert redis_pipe.contents().keys() == theirs.keys()
 
 

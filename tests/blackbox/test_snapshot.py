@@ -4,6 +4,7 @@ test_cases.py holds the values against SELECT and against the stream.
 """
 
 import fcntl
+import itertools
 import json
 import os
 import pty
@@ -110,7 +111,8 @@ SHAPES = [
     "UNIQUE KEY (optional), UNIQUE KEY (word(3), label, number)",
     "PRIMARY KEY (number, word, label)) PARTITION BY HASH (number) (PARTITION p0, PARTITION p1",
 ]
-GRID = "number INT NOT NULL, word VARCHAR(9) NOT NULL, label ENUM('z','a','m') NOT NULL, optional INT"
+GRID = "number INT NOT NULL, word VARCHAR(9) COLLATE utf8mb4_general_ci NOT NULL, "
+GRID += "label ENUM('z','a','m') NOT NULL, optional INT"
 
 
 def make_keyed_tables(scene, full):
@@ -122,7 +124,7 @@ def make_keyed_tables(scene, full):
     ]:
         keys |= {f"{kind}(9) COLLATE {collation}": WORDS for kind in ("VARCHAR", "CHAR")}
     tables = [(f"k {kind} NOT NULL PRIMARY KEY", values) for kind, values in keys.items()]
-    tables.append(("k TEXT NOT NULL, PRIMARY KEY (k(2))", WORDS))
+    tables.append(("k TEXT COLLATE utf8mb4_general_ci NOT NULL, PRIMARY KEY (k(2))", WORDS))
     grid = [f"{n}, '{word}', '{label}', NULL" for n in (7, -1, 8) for word in ("bcde", "Aaaa", "ab") for label in "amz"]
     tables += [(f"{GRID}, {shape}", grid) for shape in SHAPES]
     statements = ["SET sql_mode = 'ALLOW_INVALID_DATES'"]
@@ -149,6 +151,23 @@ def test_every_kind_of_key_gives_each_row_once(cli, scene, full):
     assert copied == Counter(row for row in stored if row[1] % 2 == 0)
     read_whole = [tables[re.search(r"\.(t\d+) has no key", warning)[1]] for warning in outcome.warnings]
     assert sorted(read_whole) == sorted(text for text in tables.values() if re.match("k CHAR.*nopad", text))
+
+
+@pytest.mark.short_flavors("mariadb")
+def test_keys_whose_index_has_another_order_lose_no_row(cli, scene):
+    thai = ["".join(letters) for size in (1, 2, 3) for letters in itertools.product("กขเิ่้", repeat=size)]
+    scene.sql(
+        "CREATE TABLE thai (k CHAR(8) CHARSET tis620 PRIMARY KEY)",
+        "INSERT IGNORE INTO thai VALUES " + ",".join(f"('{word}')" for word in thai),
+        "CREATE TABLE prefix (k VARCHAR(20) COLLATE utf8mb4_unicode_ci, PRIMARY KEY (k(6)))",
+        "INSERT INTO prefix VALUES ('Aachen'), ('Straßburg'), ('Strasse'), ('Ulm')",
+        *[f"CREATE TABLE part{n} (k VARCHAR(9) PRIMARY KEY) ENGINE=MyISAM SELECT 'a' AS k" for n in (1, 2)],
+        "CREATE TABLE merged (k VARCHAR(9) PRIMARY KEY) ENGINE=MERGE UNION=(part1, part2)",
+    )
+    events = copy(cli, scene, "--chunk-rows", 1).done()
+    for table in ("thai", "prefix", "merged"):
+        copied = [(event["after"]["k"],) for event in events if event["table"] == table]
+        assert sorted(copied) == sorted(scene.sql(f"SELECT k FROM {table}")), table
 
 
 @main_servers

@@ -1,6 +1,7 @@
 """What can go wrong during a snapshot. It carries on correctly or stops with the cause."""
 
 import signal
+import subprocess
 from contextlib import suppress
 
 import pymysql
@@ -81,6 +82,23 @@ def test_snapshot_stops_at_a_dropped_table(cli, scene):
     assert len(outcome.stopped(f"{scene.db}.t was dropped", "incomplete")) < ROWS
 
 
+@pytest.mark.short_flavors("mysql-8.4", "mariadb")
+def test_snapshot_warns_of_a_replaced_table(cli, scene):
+    fill(scene)
+    swap = ["DO SLEEP(1.1)", "CREATE TABLE n LIKE t", "RENAME TABLE t TO o, n TO t", "DROP TABLE o"]
+    outcome = copy_with_pause(cli, scene, "snapshot", lambda _: scene.sql(*swap))
+    assert len(outcome.done()) < ROWS and "rebuilt or replaced" in outcome.warnings[0]
+
+
+@one_server
+def test_a_closed_output_is_no_success(cli, scene):
+    fill(scene)
+    command = cli.command("snapshot", "--source", scene.url, "--include", scene.db)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        process.stdout.close()
+        assert "the output was closed" in process.stderr.read() and process.wait() == 1
+
+
 @pytest.mark.short_flavors("mariadb")
 def test_tail_goes_on_behind_a_dropped_table(cli, scene):
     for table in "tuv":
@@ -118,11 +136,13 @@ def test_snapshot_stops_at_another_key(cli, scene):
         (["ALTER TABLE t ADD added INT DEFAULT 7 FIRST"], True),
         ([NEW_KEY], True),
         (["ALTER TABLE t DROP PRIMARY KEY"], True),
-        (["ALTER TABLE t ADD INDEX (version), MODIFY note VARCHAR(700)"], False),
+        (["ALTER TABLE t ADD INDEX (version)"], False),
+        (["SET sql_mode = ''", "ALTER TABLE t MODIFY note VARCHAR(2)"], True),
+        (["ALTER TABLE t DROP note", "ALTER TABLE t ADD note VARCHAR(600)"], True),
         (["TRUNCATE t", "INSERT INTO t VALUES (0, 1, 'a'), (1400, 1, 'b')"], False),
         (["CREATE TABLE zz.n LIKE t", "INSERT zz.n SELECT * FROM t", "RENAME TABLE t TO zz.o, zz.n TO t"], True),
     ],
-    ids=["column", "key", "no-key", "index", "truncate", "cutover"],
+    ids=["column", "key", "no-key", "index", "narrowed", "added-again", "truncate", "cutover"],
 )
 def test_tail_follows_ddl(cli, scene, statements, starts_anew):
     fill(scene)

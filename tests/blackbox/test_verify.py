@@ -12,7 +12,7 @@ import pytest
 from redis_pipe import CHECKPOINT, Gate, RedisPipe
 from redis_servers import Cluster, Watched
 from scene import Scene
-from servers import DIE_WITH_PARENT, PASSWORD
+from servers import DIE_WITH_PARENT, PASSWORD, USER
 
 from cli import PATIENCE_SECONDS, wait_until
 
@@ -251,6 +251,60 @@ def test_keys_of_a_table_that_the_pipe_no_longer_has_stay(redis_pipe):
     pipe.after(TABLE, insert([1]), "CREATE TABLE t2 AS SELECT 2 AS id, 'n2' AS name", "DROP TABLE t2")
     assert f"{pipe.db}.t2" in Verify(pipe, "--repair").ends(0).lines("skipped")[0]
     assert pipe.contents() == {"row:1": "n1", "row:2": "n2"}
+
+
+@one_server
+def test_keys_of_a_pipe_with_a_checkpoint_key_stay(redis_pipe, redis):
+    pipe = redis_pipe
+    service = pipe.configure({"key": "row:{id}", "value": "{name}"}, more='exclude = "*.theirs"')
+    other = f'[pipe.other]\ninclude = "{pipe.db}.theirs"\nsink = "{redis.url}"\ncheckpoint_key = "rowtap:elsewhere"\n'
+    service.config.write_text(service.config.read_text() + other + 'rule = [{key = "row:{id}", value = "{name}"}]')
+    service.start()
+    pipe.after(TABLE, insert([1]), "CREATE TABLE theirs LIKE t", "INSERT INTO theirs (id, name) VALUES (2, 'n2')")
+    service.wait_until(lambda: redis.has("row:2"), "the other pipe")
+    assert "rowtap:elsewhere" in Verify(pipe, "--repair").ends(0).lines("skipped")[0]
+    assert redis.client.mget("row:1", "row:2") == ["n1", "n2"]
+
+
+@one_server
+def test_keys_under_an_earlier_primary_key_are_extra(redis_pipe):
+    pipe = redis_pipe
+    pipe.start({"key": "row:{pk}", "value": "{name}"})
+    pipe.after(
+        TABLE,
+        insert([1, 2]),
+        "ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (id, team)",
+        "DELETE FROM t WHERE id = 2",
+    )
+    finds_and_repairs(pipe, ["extra row:1", "extra row:2", "missing row:1:1"])
+    assert pipe.contents() == {"row:1:1": "n1"}
+
+
+@one_server
+def test_a_filter_beyond_the_grants_is_refused(redis_pipe, scene):
+    account = f"{scene.db}@'%'"
+    scene.sql(
+        f"CREATE USER {account} IDENTIFIED BY '{PASSWORD}'",
+        f"GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO {account}",
+        f"GRANT SELECT ON {scene.db}.* TO {account}",
+    )
+    scene.url = scene.url.replace(f"{USER}:", f"{scene.db}:")
+    service = redis_pipe.configure({"key": "row:{id}"})
+    service.config.write_text(service.config.read_text().replace(f"{scene.db}.*", f"{scene.db}*.*"))
+    service.start()
+    held = redis_pipe.after(TABLE, insert([1]))
+    assert "GRANT SELECT" in Verify(redis_pipe, "--repair").ends(1).stderr and redis_pipe.contents() == held
+    service.stop()
+    scene.sql(f"DROP USER {account}")
+
+
+@one_server
+def test_a_locked_table_is_given_up(redis_pipe, scene):
+    redis_pipe.start({"key": "row:{id}"})
+    redis_pipe.after(TABLE, insert([1]))
+    with scene.server.connect(database=scene.db) as root:
+        root.query("LOCK TABLES t WRITE")
+        assert "is locked" in Verify(redis_pipe, "--wait", "2s").ends(1).stderr
 
 
 @one_server

@@ -69,6 +69,11 @@ std::string copy_stem(std::string key) {
   return key + ":{";
 }
 
+bool is_any_checkpoint(std::string_view key, const std::vector<std::string>& others) {
+  const auto is_of = [&](const std::string& other) { return key == other || key.starts_with(copy_stem(other)); };
+  return key.starts_with(kCheckpointPrefix) || std::ranges::any_of(others, is_of);
+}
+
 std::string copy_field(std::string_view key) { return fmt::format("{}{}", kCopyPrefix, key); }
 
 std::string new_writer() {

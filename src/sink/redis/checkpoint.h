@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sink/redis/resp.h"
 
@@ -31,6 +32,8 @@ struct Checkpoint {
 
 // What the keys of a checkpoint's copies start with; a hash tag and its closing brace follow.
 std::string copy_stem(std::string key);
+// Whether it is a checkpoint at a default key or at one of the others, or a copy of one.
+bool is_any_checkpoint(std::string_view key, const std::vector<std::string>& others);
 // The field that records a copy.
 std::string copy_field(std::string_view key);
 

@@ -58,7 +58,7 @@ bool has_better_claim(const KeyFamily& rival, const KeyFamily& family) {
 
 std::vector<ForeignFamily> KeySweep::foreign_families() const {
   std::vector<ForeignFamily> found;
-  scan(fmt::format("{}*", kCheckpointPrefix), "hash", [&](Connection& master, const std::vector<std::string>& keys) {
+  const auto read = [&](Connection& master, const std::vector<std::string>& keys) {
     for (const std::string& key : keys) {
       if (is_own_checkpoint(key)) continue;
       append_command(master.outgoing(), {"HKEYS", key});
@@ -67,7 +67,7 @@ std::vector<ForeignFamily> KeySweep::foreign_families() const {
         context_->on_warning(
             fmt::format("{}: the user may not read {}, so that pipe's keys can't be told from this one's",
                         master.name(), printable(key)));
-      } else if (fields.is_error()) {
+      } else if (fields.is_error() && !fields.is_error("MOVED")) {
         master.reject(fields);
       }
       for (const Reply& field : fields.items) {
@@ -76,7 +76,9 @@ std::vector<ForeignFamily> KeySweep::foreign_families() const {
         if (family) found.push_back({key, std::move(*family)});
       }
     }
-  });
+  };
+  scan(fmt::format("{}*", kCheckpointPrefix), "hash", read);
+  for (Connection* master : store_->masters()) read(*master, context_->other_checkpoints);
   return found;
 }
 
@@ -95,7 +97,8 @@ void KeySweep::remove(const std::vector<KeyFamily>& doomed, const std::vector<Ke
       const auto is_unopposed = [&](const KeyFamily& family) {
         return !all_rivals.has_match(key, [&](const KeyFamily& rival) { return has_better_claim(rival, family); });
       };
-      return key.starts_with(kCheckpointPrefix) || is_own_checkpoint(key) || !families.has_match(key, is_unopposed);
+      return is_any_checkpoint(key, context_->other_checkpoints) || is_own_checkpoint(key) ||
+             !families.has_match(key, is_unopposed);
     };
     bool found = true;
     for (int pass = 0; found && pass < most_passes; ++pass) {

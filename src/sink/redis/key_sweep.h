@@ -21,7 +21,7 @@ class KeySweep {
   KeySweep(Store& store, const std::string& checkpoint_key, const SinkContext& context) noexcept
       : store_(&store), checkpoint_key_(&checkpoint_key), context_(&context) {}
 
-  // From the other pipes' checkpoints, as far as they lie at their default keys.
+  // From the other pipes' checkpoints, as far as they lie at their default keys or the context names them.
   [[nodiscard]] std::vector<ForeignFamily> foreign_families() const;
   // Deletes the keys of the doomed families, but not those to which a rival has the better claim. It scans once for
   // each type, however many families there are.

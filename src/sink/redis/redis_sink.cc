@@ -180,13 +180,13 @@ class RedisSettings final : public SinkSettings {
   }
 
   // One for each host, as two lists that share a host lead to the same Redis.
-  [[nodiscard]] std::vector<std::string> checkpoint_places(const std::string& pipe) const override {
+  [[nodiscard]] std::vector<CheckpointPlace> checkpoint_places(const std::string& pipe) const override {
     const Address& address = settings_->address;
-    std::vector<std::string> places;
+    std::vector<CheckpointPlace> places;
     for (Endpoint endpoint : address.endpoints) {
       endpoint.host = plain_host(endpoint.host);
       const Address one{.endpoints = {endpoint}, .database = address.database, .master_name = address.master_name};
-      places.push_back(fmt::format("{} in {}", printable(settings_->checkpoint_key_of(pipe)), one.to_string()));
+      places.push_back({one.to_string(), settings_->checkpoint_key_of(pipe), settings_->checkpoint_key.empty()});
     }
     return places;
   }

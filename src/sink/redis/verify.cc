@@ -27,7 +27,7 @@ class Verifier final : public SinkVerifier {
   void open(Notify on_skip) override {
     on_skip_ = std::move(on_skip);
     link_.emplace(address_, key_, context_);
-    listing_.emplace(*link_, key_, on_skip_);
+    listing_.emplace(*link_, key_, context_.other_checkpoints, on_skip_);
     repair_.emplace(*link_, key_);
   }
 

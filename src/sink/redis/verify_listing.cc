@@ -19,6 +19,10 @@ bool are_alike(const KeyPattern& one, const KeyPattern& other) {
   return one.has_texts_of(other) && std::ranges::equal(one.pieces, other.pieces, {}, &Piece::gap, &Piece::gap);
 }
 
+std::array<std::string, 4> origin_of(const KeyFamily& family) {
+  return {family.database, family.table, family.type, family.key_template};
+}
+
 std::string_view scan_command(SlotKind kind) {
   if (kind == SlotKind::kField) return "HSCAN";
   return kind == SlotKind::kMember ? "SSCAN" : "ZSCAN";
@@ -26,19 +30,28 @@ std::string_view scan_command(SlotKind kind) {
 
 }  // namespace
 
-Listing::Listing(VerifyLink& link, std::string checkpoint_key, SinkVerifier::Notify on_skip)
-    : link_(&link), checkpoint_key_(std::move(checkpoint_key)), on_skip_(std::move(on_skip)) {}
+Listing::Listing(VerifyLink& link, std::string checkpoint_key, std::vector<std::string> other_checkpoints,
+                 SinkVerifier::Notify on_skip)
+    : link_(&link),
+      checkpoint_key_(std::move(checkpoint_key)),
+      other_checkpoints_(std::move(other_checkpoints)),
+      on_skip_(std::move(on_skip)) {}
 
 void Listing::add_own(const Rule& rule, KeyFamily family) {
   if (family.pattern.is_nameless()) {
     on_skip_(fmt::format("extra keys like {}, which could be anybody's", printable(family.key_template)));
     return add_rival(std::move(family));
   }
-  std::vector<Own>& others = own_[family.type];
+  kinds_.emplace(origin_of(family), kind_of(rule));
+  add_own({kind_of(rule), std::move(family)});
+}
+
+void Listing::add_own(Own own) {
+  std::vector<Own>& others = own_[own.family.type];
   const auto is_same = [&](const Own& other) {
-    return other.kind == kind_of(rule) && are_alike(other.family.pattern, family.pattern);
+    return other.kind == own.kind && are_alike(other.family.pattern, own.family.pattern);
   };
-  if (std::ranges::none_of(others, is_same)) others.push_back({kind_of(rule), std::move(family)});
+  if (std::ranges::none_of(others, is_same)) others.push_back(std::move(own));
 }
 
 void Listing::add_rival(KeyFamily family) {
@@ -67,6 +80,10 @@ void Listing::learn_from_checkpoint(const std::string& key) {
                            printable(family->key_template), printable(family->database), printable(family->table)));
     } else if (has_own_like(*family)) {
       continue;
+    } else if (const auto kind = kinds_.find(origin_of(*family)); kind != kinds_.end()) {
+      // The same rule made them, while the table had another key.
+      add_own({kind->second, *family});
+      continue;
     }
     rivals_.try_emplace(family->to_json(), std::move(rival));
   }
@@ -79,7 +96,7 @@ bool Listing::has_own_like(const KeyFamily& family) const {
 }
 
 std::optional<SlotKind> Listing::claim(std::string_view key, const std::vector<Own>& families) const {
-  if (key.starts_with(kCheckpointPrefix) || is_own_checkpoint(key)) return std::nullopt;
+  if (is_any_checkpoint(key, other_checkpoints_) || is_own_checkpoint(key)) return std::nullopt;
   const Own* best = nullptr;
   for (const Own& own : families) {
     if (!matches(own.family.pattern, key)) continue;
@@ -100,6 +117,7 @@ std::optional<SlotKind> Listing::claim(std::string_view key, const std::vector<O
 
 void Listing::list(const Visit& visit, const std::function<void()>& between_pages) {
   learn_from_checkpoint(checkpoint_key_);
+  for (const std::string& key : other_checkpoints_) learn_from_checkpoint(key);
   link_->scan(std::string(kCheckpointPrefix) + '*', "hash", [&](const std::vector<Reply>& keys) {
     for (const Reply& key : keys) {
       if (!is_own_checkpoint(key.text)) learn_from_checkpoint(key.text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <set>
@@ -19,7 +20,8 @@ class Listing {
   using Visit = std::function<void(const Slot&)>;
 
   // The link must outlive it.
-  Listing(VerifyLink& link, std::string checkpoint_key, SinkVerifier::Notify on_skip);
+  Listing(VerifyLink& link, std::string checkpoint_key, std::vector<std::string> other_checkpoints,
+          SinkVerifier::Notify on_skip);
 
   void add_table(const Table& table) { tables_.emplace(table.database, table.name); }
   void add_own(const Rule& rule, KeyFamily family);
@@ -44,6 +46,7 @@ class Listing {
     std::string cursor = "0";
   };
 
+  void add_own(Own own);
   [[nodiscard]] bool is_own_checkpoint(std::string_view key) const;
   [[nodiscard]] bool has_own_like(const KeyFamily& family) const;
   void learn_from_checkpoint(const std::string& key);
@@ -52,10 +55,13 @@ class Listing {
 
   VerifyLink* link_;
   std::string checkpoint_key_;
+  std::vector<std::string> other_checkpoints_;
   SinkVerifier::Notify on_skip_;
   std::set<std::pair<std::string, std::string>> tables_;
   // By type, without two that are alike.
   std::map<std::string, std::vector<Own>> own_;
+  // By database, table, type and template.
+  std::map<std::array<std::string, 4>, SlotKind> kinds_;
   std::map<std::string, Rival> rivals_;
 };
 

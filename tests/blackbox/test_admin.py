@@ -99,7 +99,8 @@ def test_status_and_metrics_agree_with_the_server(sink_table, scene):
 
 
 def test_healthz_and_status_name_a_stopped_pipe(sink_table):
-    service = sink_table.configure(good=FILE, bad='sink = "file:data"').start()
+    (sink_table.service.home / "folder").mkdir()
+    service = sink_table.configure(good=FILE, bad='sink = "file:folder"').start()
     problem = service.wait_for_state("bad", "stopped")
     assert "not a regular file" in problem and f"pipe bad: {problem}" in service.command("status")
     assert service.get("/healthz") == (503, f"pipe bad is stopped: {problem}\n")

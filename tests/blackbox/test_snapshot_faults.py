@@ -137,12 +137,10 @@ def test_snapshot_stops_at_another_key(cli, scene):
         ([NEW_KEY], True),
         (["ALTER TABLE t DROP PRIMARY KEY"], True),
         (["ALTER TABLE t ADD INDEX (version)"], False),
-        (["SET sql_mode = ''", "ALTER TABLE t MODIFY note VARCHAR(2)"], True),
-        (["ALTER TABLE t DROP note", "ALTER TABLE t ADD note VARCHAR(600)"], True),
         (["TRUNCATE t", "INSERT INTO t VALUES (0, 1, 'a'), (1400, 1, 'b')"], False),
         (["CREATE TABLE zz.n LIKE t", "INSERT zz.n SELECT * FROM t", "RENAME TABLE t TO zz.o, zz.n TO t"], True),
     ],
-    ids=["column", "key", "no-key", "index", "narrowed", "added-again", "truncate", "cutover"],
+    ids=["column", "key", "no-key", "index", "truncate", "cutover"],
 )
 def test_tail_follows_ddl(cli, scene, statements, starts_anew):
     fill(scene)
@@ -151,6 +149,14 @@ def test_tail_follows_ddl(cli, scene, statements, starts_anew):
     events = copy_with_pause(cli, scene, "tail", lambda _: scene.sql(*statements, f"DROP DATABASE {other}")).done()
     assert replay(events) == scene.select("t")
     assert [row["id"] for row in reads(events)].count(0) == 1 + starts_anew
+
+
+@one_server
+@pytest.mark.parametrize("change", ["MODIFY note VARCHAR(2)", "DROP note, ADD note VARCHAR(600)"])
+def test_tail_copies_anew_what_an_alter_has_rewritten(cli, scene, change):
+    fill(scene)
+    outcome = copy_with_pause(cli, scene, "tail", lambda _: scene.sql("SET sql_mode = ''", f"ALTER TABLE t {change}"))
+    assert reads(outcome.done())[-ROWS:] == scene.select("t")
 
 
 @one_server

@@ -19,6 +19,8 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${ROWTAP_WERROR}>:-Werror>)
+# With its default budget, GCC stops inlining across the whole program before it has reached the decoder's loops.
+add_compile_options($<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:--param=inline-unit-growth=150>)
 
 find_package(fmt REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -47,13 +49,17 @@ target_include_directories(rowtap PUBLIC include)
 target_link_libraries(rowtap PRIVATE rowtap_internals)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT ROWTAP_FUZZ)
-  pkg_check_modules(SERVICE_LIBRARIES REQUIRED IMPORTED_TARGET cpp-httplib hiredis libcurl prometheus-cpp-core spdlog
-                    sqlite3 tomlplusplus)
+  pkg_check_modules(SERVICE_LIBRARIES REQUIRED IMPORTED_TARGET cpp-httplib hiredis prometheus-cpp-core spdlog sqlite3
+                    tomlplusplus)
+  # For its headers; sink/curl_library.h loads it.
+  pkg_check_modules(CURL REQUIRED libcurl)
   set(service_sources ${all_sources})
   list(FILTER service_sources INCLUDE REGEX "${service_layers}")
   add_library(rowtap_service STATIC ${service_sources})
   target_compile_definitions(rowtap_service PUBLIC ROWTAP_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(rowtap_service PUBLIC rowtap rowtap_internals PkgConfig::SERVICE_LIBRARIES)
+  target_link_libraries(rowtap_service PUBLIC rowtap rowtap_internals PkgConfig::SERVICE_LIBRARIES ${CMAKE_DL_LIBS})
+  set_source_files_properties(src/sink/curl_library.cc src/sink/http_client.cc PROPERTIES INCLUDE_DIRECTORIES
+                              "${CURL_INCLUDE_DIRS}")
 
   find_package(CLI11 REQUIRED)
   file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cc)

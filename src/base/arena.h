@@ -13,7 +13,7 @@ namespace rowtap {
 class Arena {
  public:
   // Room for one text; finish() ends it.
-  char* reserve(std::size_t count) {
+  [[gnu::always_inline]] char* reserve(std::size_t count) {
     if (count > block_.capacity() - block_.size()) [[unlikely]] {
       start_block();
       return block_.reserve(std::max(count, kBlockBytes));

@@ -24,7 +24,7 @@ class Buffer {
   ~Buffer();
 
   // Returns the end of the contents, with room for `count` more bytes behind it.
-  char* reserve(std::size_t count) {
+  [[gnu::always_inline]] char* reserve(std::size_t count) {
     if (count > capacity_ - size_) [[unlikely]] {
       grow(count);
     }
@@ -33,13 +33,13 @@ class Buffer {
   // Makes `end`, which lies in the reserved room, the end of the contents.
   void commit(const char* end) noexcept { size_ = static_cast<std::size_t>(end - data_); }
 
-  void append(std::string_view text) {
+  [[gnu::always_inline]] void append(std::string_view text) {
     if (text.empty()) return;
     std::memcpy(reserve(text.size()), text.data(), text.size());
     size_ += text.size();
   }
   void append(Bytes bytes) { append(as_text(bytes)); }
-  void push_back(char byte) {
+  [[gnu::always_inline]] void push_back(char byte) {
     *reserve(1) = byte;
     ++size_;
   }

@@ -23,19 +23,19 @@ class ByteReader {
     next_ += count;
     return taken;
   }
-  std::string_view text(std::uint64_t count) { return as_text(take(count)); }
-  void skip(std::uint64_t count) { take(count); }
+  [[gnu::always_inline]] std::string_view text(std::uint64_t count) { return as_text(take(count)); }
+  [[gnu::always_inline]] void skip(std::uint64_t count) { take(count); }
   Bytes take_rest() { return take(remaining()); }
 
   // A little-endian integer or float.
   template <typename T>
-  T read() {
+  [[gnu::always_inline]] T read() {
     return load<T>(take(sizeof(T)).data());
   }
-  std::uint8_t u8() { return read<std::uint8_t>(); }
-  std::uint16_t u16() { return read<std::uint16_t>(); }
-  std::uint32_t u32() { return read<std::uint32_t>(); }
-  std::uint64_t u64() { return read<std::uint64_t>(); }
+  [[gnu::always_inline]] std::uint8_t u8() { return read<std::uint8_t>(); }
+  [[gnu::always_inline]] std::uint16_t u16() { return read<std::uint16_t>(); }
+  [[gnu::always_inline]] std::uint32_t u32() { return read<std::uint32_t>(); }
+  [[gnu::always_inline]] std::uint64_t u64() { return read<std::uint64_t>(); }
 
   // `width` is 0 to 8.
   [[gnu::always_inline]] std::uint64_t uint_le(std::size_t width) {
@@ -47,12 +47,12 @@ class ByteReader {
     return short_uint_le(take(width));
   }
   // `width` is 0 to 8.
-  std::uint64_t uint_be(std::size_t width) {
+  [[gnu::always_inline]] std::uint64_t uint_be(std::size_t width) {
     return width == 0 ? 0 : __builtin_bswap64(uint_le(width)) >> (64 - 8 * width);
   }
 
   // The client protocol's integer of 1, 3, 4 or 9 bytes.
-  std::uint64_t length_encoded() {
+  [[gnu::always_inline]] std::uint64_t length_encoded() {
     const std::uint8_t first = u8();
     return first < 251 ? first : uint_le(length_encoded_width(first));
   }

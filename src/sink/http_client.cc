@@ -1,7 +1,6 @@
 #include "sink/http_client.h"
 
 #include <arpa/inet.h>
-#include <curl/curl.h>
 
 #include <algorithm>
 #include <array>
@@ -9,26 +8,22 @@
 
 #include "base/fail.h"
 #include "base/words.h"
+#include "sink/curl_library.h"
 
 namespace rowtap {
 namespace {
 
 template <auto kRelease>
 struct Releaser {
-  void operator()(auto* handle) const noexcept { kRelease(handle); }
+  void operator()(auto* handle) const noexcept { (libcurl().*kRelease)(handle); }
 };
 template <typename Handle, auto kRelease>
 using Owner = std::unique_ptr<Handle, Releaser<kRelease>>;
 
-void start_curl() {
-  static const CURLcode result = ::curl_global_init(CURL_GLOBAL_DEFAULT);
-  if (result != CURLE_OK) fail(ErrorKind::kIo, "can't start libcurl: {}", ::curl_easy_strerror(result));
-}
-
 std::string part_of(CURLU* url, CURLUPart part) {
   char* text = nullptr;
-  ::curl_url_get(url, part, &text, 0);
-  const Owner<char, ::curl_free> owner(text);
+  libcurl().url_get(url, part, &text, 0);
+  const Owner<char, &CurlLibrary::free> owner(text);
   return text == nullptr ? "" : text;
 }
 
@@ -62,8 +57,8 @@ std::optional<HttpEndpoint> HttpEndpoint::parse(const std::string& url) {
     return {};
   // With a / or ? in a password, its beginning would pass for the host and port, and be shown.
   if (url.find('@', url.find_first_of("/?#", colon + 3)) != std::string::npos) return {};
-  const Owner<CURLU, ::curl_url_cleanup> parsed(::curl_url());
-  if (!parsed || ::curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) return {};
+  const Owner<CURLU, &CurlLibrary::url_cleanup> parsed(libcurl().url());
+  if (!parsed || libcurl().url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) return {};
   const std::string host = part_of(parsed.get(), CURLUPART_HOST);
   const std::string port = part_of(parsed.get(), CURLUPART_PORT);
   const std::string query = part_of(parsed.get(), CURLUPART_QUERY);
@@ -78,8 +73,7 @@ std::optional<HttpEndpoint> HttpEndpoint::parse(const std::string& url) {
 class HttpClient::Impl {
  public:
   Impl(const HttpEndpoint& endpoint, const StopSignal& abort) : endpoint_(endpoint), abort_(abort) {
-    start_curl();
-    curl_.reset(::curl_easy_init());
+    curl_.reset(libcurl().easy_init());
     if (!curl_) throw std::bad_alloc();
     set(CURLOPT_URL, endpoint.url.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
@@ -107,19 +101,19 @@ class HttpClient::Impl {
 
   Answer post(const std::vector<std::string>& headers, std::string_view body) {
     // An empty Expect spares a round trip before a large body.
-    Owner<curl_slist, ::curl_slist_free_all> list(::curl_slist_append(nullptr, "Expect:"));
+    Owner<curl_slist, &CurlLibrary::slist_free_all> list(libcurl().slist_append(nullptr, "Expect:"));
     for (const std::string& header : headers) {
-      if (!list || ::curl_slist_append(list.get(), header.c_str()) == nullptr) throw std::bad_alloc();
+      if (!list || libcurl().slist_append(list.get(), header.c_str()) == nullptr) throw std::bad_alloc();
     }
     set(CURLOPT_HTTPHEADER, list.get());
     headers_ = std::move(list);
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
     set(CURLOPT_POSTFIELDS, body.data());
-    const CURLcode code = ::curl_easy_perform(curl_.get());
+    const CURLcode code = libcurl().easy_perform(curl_.get());
     Answer answer;
     curl_off_t seconds = 0;
-    ::curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &answer.status);
-    ::curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &seconds);
+    libcurl().easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &answer.status);
+    libcurl().easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &seconds);
     answer.retry_after = std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, INT_MAX));
     // A server may refuse a body before it has all of it, and hang up.
     if (code != CURLE_OK && answer.status < 300) fail_request(code);
@@ -140,8 +134,8 @@ class HttpClient::Impl {
 
   template <typename Setting>
   void set(CURLoption option, Setting setting) {
-    if (const CURLcode code = ::curl_easy_setopt(curl_.get(), option, setting); code != CURLE_OK) {
-      fail(ErrorKind::kSink, "libcurl refuses option {}: {}", static_cast<int>(option), ::curl_easy_strerror(code));
+    if (const CURLcode code = libcurl().easy_setopt(curl_.get(), option, setting); code != CURLE_OK) {
+      fail(ErrorKind::kSink, "libcurl refuses option {}: {}", static_cast<int>(option), libcurl().easy_strerror(code));
     }
   }
 
@@ -156,20 +150,20 @@ class HttpClient::Impl {
            detail_.data());
     }
     long error = 0;
-    ::curl_easy_getinfo(curl_.get(), CURLINFO_OS_ERRNO, &error);
+    libcurl().easy_getinfo(curl_.get(), CURLINFO_OS_ERRNO, &error);
     const bool broke = code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR;
     const std::string cause = broke        ? printable(detail_.data())
                               : error != 0 ? std::strerror(static_cast<int>(error))
                                            : "";
-    fail(ErrorKind::kConnection, "{}: {}{}{}", endpoint_.origin, ::curl_easy_strerror(code), cause.empty() ? "" : ": ",
-         cause);
+    fail(ErrorKind::kConnection, "{}: {}{}{}", endpoint_.origin, libcurl().easy_strerror(code),
+         cause.empty() ? "" : ": ", cause);
   }
 
   const HttpEndpoint& endpoint_;
   const StopSignal& abort_;
   std::array<char, CURL_ERROR_SIZE> detail_{};
-  Owner<curl_slist, ::curl_slist_free_all> headers_;
-  Owner<CURL, ::curl_easy_cleanup> curl_;
+  Owner<curl_slist, &CurlLibrary::slist_free_all> headers_;
+  Owner<CURL, &CurlLibrary::easy_cleanup> curl_;
 };
 
 HttpClient::HttpClient(const HttpEndpoint& endpoint, const StopSignal& abort)

@@ -21,6 +21,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
                     $<$<BOOL:${ROWTAP_WERROR}>:-Werror>)
 # With its default budget, GCC stops inlining across the whole program before it has reached the decoder's loops.
 add_compile_options($<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:--param=inline-unit-growth=150>)
+# GCC 12 then warns falsely of std::string's copies when it links; the compiler's own warnings stay on.
+add_link_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow;-Wno-stringop-overread>")
 
 find_package(fmt REQUIRED)
 find_package(OpenSSL REQUIRED)

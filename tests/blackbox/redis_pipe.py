@@ -51,12 +51,7 @@ class RedisPipe:
         return self.contents()
 
     def wait_for_problem(self, state: str, words: str) -> str:
-        def has_it() -> bool:
-            pipe = self.service.pipe("cache")
-            return pipe["state"] == state and words in pipe.get("problem", "")
-
-        self.service.wait_until(has_it, f"the pipe to be {state} for {words}")
-        return self.service.pipe("cache").get("problem", "")
+        return self.service.wait_for_problem("cache", state, words)
 
 
 def row_ids(entries: list[str]) -> list[int]:

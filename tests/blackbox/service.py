@@ -136,8 +136,18 @@ class Service:
 
     def wait_for_state(self, pipe: str, state: str) -> str:
         """Returns the pipe's problem."""
-        self.wait_until(lambda: self.pipe(pipe)["state"] == state, f"{pipe} to be {state}")
-        return self.pipe(pipe).get("problem", "")
+        return self.wait_for_problem(pipe, state, "")
+
+    def wait_for_problem(self, pipe: str, state: str, words: str) -> str:
+        """Both come from one status, since a pipe that retries shows no problem while it tries."""
+        seen: dict[str, Any] = {}
+
+        def has_it() -> bool:
+            seen.update({"problem": ""} | self.pipe(pipe))
+            return seen["state"] == state and words in seen["problem"]
+
+        self.wait_until(has_it, f"{pipe} to be {state} {words}".strip())
+        return str(seen["problem"])
 
     def wait_for_lines(self, path: Path, count: int) -> list[Event]:
         self.wait_until(lambda: len(read_lines(path)) >= count, f"{count} lines in {path.name}")

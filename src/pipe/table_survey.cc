@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "base/words.h"
 #include "change/serial.h"
 #include "mysql/catalog_reader.h"
 #include "mysql/failure.h"
+#include "snapshot/table_plan.h"
 #include "source/session.h"
 
 namespace rowtap {
@@ -116,7 +116,7 @@ void check_snapshot_request(const SourceConfig& source, const PipeConfig& pipe, 
   std::string refusal;
   use_any_server(source.server, source.server.endpoints.size(), never, [&](Session session) {
     for (const Table& table : survey.tables) {
-      const std::string name = quoted_name(table.database) + '.' + quoted_name(table.name);
+      const std::string name = quoted_table({table.database, table.name});
       const auto failure = session.connection().try_query(
           fmt::format("SELECT 1 FROM {} WHERE ({}\n) LIMIT 0", name, where), [](Connection::Cells) {});
       if (!failure) continue;

@@ -69,8 +69,12 @@ std::string copy_stem(std::string key) {
   return key + ":{";
 }
 
+bool is_checkpoint(std::string_view key, const std::string& checkpoint_key) {
+  return key == checkpoint_key || key.starts_with(copy_stem(checkpoint_key));
+}
+
 bool is_any_checkpoint(std::string_view key, const std::vector<std::string>& others) {
-  const auto is_of = [&](const std::string& other) { return key == other || key.starts_with(copy_stem(other)); };
+  const auto is_of = [&](const std::string& other) { return is_checkpoint(key, other); };
   return key.starts_with(kCheckpointPrefix) || std::ranges::any_of(others, is_of);
 }
 

@@ -32,7 +32,9 @@ struct Checkpoint {
 
 // What the keys of a checkpoint's copies start with; a hash tag and its closing brace follow.
 std::string copy_stem(std::string key);
-// Whether it is a checkpoint at a default key or at one of the others, or a copy of one.
+// Whether `key` is that checkpoint or a copy of it.
+bool is_checkpoint(std::string_view key, const std::string& checkpoint_key);
+// The same for those at default keys and at these others.
 bool is_any_checkpoint(std::string_view key, const std::vector<std::string>& others);
 // The field that records a copy.
 std::string copy_field(std::string_view key);

@@ -60,7 +60,7 @@ std::vector<ForeignFamily> KeySweep::foreign_families() const {
   std::vector<ForeignFamily> found;
   const auto read = [&](Connection& master, const std::vector<std::string>& keys) {
     for (const std::string& key : keys) {
-      if (is_own_checkpoint(key)) continue;
+      if (is_checkpoint(key, *checkpoint_key_)) continue;
       append_command(master.outgoing(), {"HKEYS", key});
       const Reply fields = master.read();
       if (fields.is_error("NOPERM")) {
@@ -97,7 +97,7 @@ void KeySweep::remove(const std::vector<KeyFamily>& doomed, const std::vector<Ke
       const auto is_unopposed = [&](const KeyFamily& family) {
         return !all_rivals.has_match(key, [&](const KeyFamily& rival) { return has_better_claim(rival, family); });
       };
-      return is_any_checkpoint(key, context_->other_checkpoints) || is_own_checkpoint(key) ||
+      return is_any_checkpoint(key, context_->other_checkpoints) || is_checkpoint(key, *checkpoint_key_) ||
              !families.has_match(key, is_unopposed);
     };
     bool found = true;
@@ -129,10 +129,6 @@ void KeySweep::scan(const std::string& glob, std::string_view type, const Page& 
       take(*master, std::move(keys));
     } while (cursor != "0");
   }
-}
-
-bool KeySweep::is_own_checkpoint(std::string_view key) const {
-  return key == *checkpoint_key_ || key.starts_with(copy_stem(*checkpoint_key_));
 }
 
 }  // namespace rowtap::redis

@@ -32,7 +32,6 @@ class KeySweep {
 
   // An empty type means any.
   void scan(const std::string& glob, std::string_view type, const Page& take) const;
-  [[nodiscard]] bool is_own_checkpoint(std::string_view key) const;
 
   Store* store_;
   const std::string* checkpoint_key_;

@@ -59,13 +59,9 @@ void Listing::add_rival(KeyFamily family) {
   rivals_.try_emplace(json, Rival{std::move(family)});
 }
 
-bool Listing::is_own_checkpoint(std::string_view key) const {
-  return key == checkpoint_key_ || key.starts_with(copy_stem(checkpoint_key_));
-}
-
 // A checkpoint records the families that its pipe has written, also for tables and rules that it no longer has.
 void Listing::learn_from_checkpoint(const std::string& key) {
-  const bool is_own = is_own_checkpoint(key);
+  const bool is_own = is_checkpoint(key, checkpoint_key_);
   const Reply fields = link_->call(key, {"HKEYS", key});
   for (const Reply& field : fields.items) {
     if (!field.text.starts_with(kWrittenPrefix)) continue;
@@ -96,7 +92,7 @@ bool Listing::has_own_like(const KeyFamily& family) const {
 }
 
 std::optional<SlotKind> Listing::claim(std::string_view key, const std::vector<Own>& families) const {
-  if (is_any_checkpoint(key, other_checkpoints_) || is_own_checkpoint(key)) return std::nullopt;
+  if (is_any_checkpoint(key, other_checkpoints_) || is_checkpoint(key, checkpoint_key_)) return std::nullopt;
   const Own* best = nullptr;
   for (const Own& own : families) {
     if (!matches(own.family.pattern, key)) continue;
@@ -120,7 +116,7 @@ void Listing::list(const Visit& visit, const std::function<void()>& between_page
   for (const std::string& key : other_checkpoints_) learn_from_checkpoint(key);
   link_->scan(std::string(kCheckpointPrefix) + '*', "hash", [&](const std::vector<Reply>& keys) {
     for (const Reply& key : keys) {
-      if (!is_own_checkpoint(key.text)) learn_from_checkpoint(key.text);
+      if (!is_checkpoint(key.text, checkpoint_key_)) learn_from_checkpoint(key.text);
     }
     between_pages();
   });

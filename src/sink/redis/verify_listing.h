@@ -47,7 +47,6 @@ class Listing {
   };
 
   void add_own(Own own);
-  [[nodiscard]] bool is_own_checkpoint(std::string_view key) const;
   [[nodiscard]] bool has_own_like(const KeyFamily& family) const;
   void learn_from_checkpoint(const std::string& key);
   [[nodiscard]] std::optional<SlotKind> claim(std::string_view key, const std::vector<Own>& families) const;

@@ -220,6 +220,8 @@ void to_json(Json& json, const PipeRecord& record) {
   write_if_present(json, "checkpoint", record.checkpoint);
   write_if_present(json, "start", record.start);
   write_if_present(json, "fault", record.fault);
+  write_if_present(json, "client_id", record.client_id);
+  write_if_present(json, "subscription", record.subscription);
 }
 
 void from_json(const Json& json, PipeRecord& record) {
@@ -243,6 +245,8 @@ void from_json(const Json& json, PipeRecord& record) {
   read_if_present(json, "checkpoint", record.checkpoint);
   read_if_present(json, "start", record.start);
   read_if_present(json, "fault", record.fault);
+  read_if_present(json, "client_id", record.client_id);
+  read_if_present(json, "subscription", record.subscription);
 }
 
 std::string to_json(const Checkpoint& checkpoint) { return text_of(checkpoint); }

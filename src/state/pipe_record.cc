@@ -21,6 +21,10 @@ void PipeRecord::add_note(const std::string& note) {
   notes.push_back(note);
 }
 
+std::string subscriber_name(std::string_view destination, std::int64_t client_id) {
+  return std::string(destination) + '@' + std::to_string(client_id);
+}
+
 void PipeRecord::clear_fault() {
   doubts_catalog = doubts_catalog || (fault && fault->cause == PipeFault::Cause::kUnknownSchema);
   // The other pipe's position says nothing of this one's changes.

@@ -88,6 +88,11 @@ struct PipeRecord {
   std::vector<ChangeName> skips;
   std::vector<std::string> notes;
 
+  // Of a Canal destination: the client that this pipe serves, and the filter that it last subscribed with. The
+  // configured pipe serves the first client; each further one has a record of its own, named by subscriber_name().
+  std::optional<std::int64_t> client_id;
+  std::optional<std::string> subscription;
+
   void add_order(SnapshotOrder::Kind kind, SnapshotRequest request = {});
   [[nodiscard]] bool has_waiting_order() const noexcept {
     return !orders.empty() && (!checkpoint || checkpoint->order < orders.back().number);
@@ -96,6 +101,11 @@ struct PipeRecord {
   // So that the pipe tries again.
   void clear_fault();
 };
+
+// NAME@ID, which no configured pipe can be called.
+std::string subscriber_name(std::string_view destination, std::int64_t client_id);
+// The configured pipe that a record belongs to.
+inline std::string destination_of(const std::string& name) { return name.substr(0, name.find('@')); }
 
 // As for a checkpoint.
 std::string to_json(const PipeRecord& record);

@@ -29,6 +29,7 @@ find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_library(CCTZ cctz REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(MARIADB REQUIRED IMPORTED_TARGET libmariadb)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
@@ -37,7 +38,7 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 add_library(rowtap_internals INTERFACE)
 target_include_directories(rowtap_internals INTERFACE src)
 target_link_libraries(rowtap_internals INTERFACE fmt::fmt OpenSSL::SSL Threads::Threads ZLIB::ZLIB PkgConfig::ISAL
-                      PkgConfig::MARIADB PkgConfig::ZSTD)
+                      PkgConfig::MARIADB PkgConfig::ZSTD ${CCTZ})
 
 # The layers of `rowtap run`. The library knows nothing of them, or of what they link.
 set(service_layers "/src/(admin|config|pipe|relay|service|sink|state|verify)/")

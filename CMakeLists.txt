@@ -41,7 +41,7 @@ target_link_libraries(rowtap_internals INTERFACE fmt::fmt OpenSSL::SSL Threads::
                       PkgConfig::MARIADB PkgConfig::ZSTD ${CCTZ})
 
 # The layers of `rowtap run`. The library knows nothing of them, or of what they link.
-set(service_layers "/src/(admin|config|pipe|relay|service|sink|state|verify)/")
+set(service_layers "/src/(admin|canal|config|pipe|relay|service|sink|state|verify)/")
 file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS src/*.cc)
 set(library_sources ${all_sources})
 list(FILTER library_sources EXCLUDE REGEX "${service_layers}|/src/cli/[^/]*$")
@@ -52,8 +52,8 @@ target_include_directories(rowtap PUBLIC include)
 target_link_libraries(rowtap PRIVATE rowtap_internals)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT ROWTAP_FUZZ)
-  pkg_check_modules(SERVICE_LIBRARIES REQUIRED IMPORTED_TARGET cpp-httplib hiredis prometheus-cpp-core spdlog sqlite3
-                    tomlplusplus)
+  pkg_check_modules(SERVICE_LIBRARIES REQUIRED IMPORTED_TARGET cpp-httplib hiredis libpcre2-8 prometheus-cpp-core spdlog
+                    sqlite3 tomlplusplus)
   # For its headers; sink/curl_library.h loads it.
   pkg_check_modules(CURL REQUIRED libcurl)
   set(service_sources ${all_sources})

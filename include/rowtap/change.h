@@ -68,6 +68,12 @@ struct Change {
   std::uint64_t event_offset = 0;
   std::uint32_t event_size = 0;
   std::uint32_t row_index = 0;
+  // When the statement began, in seconds since the epoch. Zero for a kRead.
+  std::uint32_t event_seconds = 0;
+  // The server's passing number for a row change's table.
+  std::uint64_t table_id = 0;
+  // The session's database, for changes that are not of rows.
+  std::string_view default_database;
 };
 
 }  // namespace rowtap

@@ -137,7 +137,7 @@ HttpReply error_reply(int status, const std::string& message) {
 HttpRequest status_request() { return {"GET", "/api/status"}; }
 
 HttpRequest command_request(const PipeCommand& command) {
-  constexpr std::string_view kNameLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.";
+  constexpr std::string_view kNameLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.@";
   if (command.pipe.empty() || command.pipe.find_first_not_of(kNameLetters) != std::string::npos) {
     fail(ErrorKind::kUsage, "a pipe's name holds only letters, digits, _, - and .; rowtap status lists the pipes");
   }

@@ -2,21 +2,33 @@
 
 #include <cctz/time_zone.h>
 
-#include <algorithm>
+#include <charconv>
 #include <string>
 
 namespace rowtap {
 namespace {
 
-// +08:00
-std::optional<cctz::seconds> read_offset(std::string_view text) {
-  if (text.size() != 6 || (text[0] != '+' && text[0] != '-') || text[3] != ':') return std::nullopt;
-  const auto number = [&](std::size_t at) {
-    const bool is_digits = std::ranges::all_of(text.substr(at, 2), [](char c) { return c >= '0' && c <= '9'; });
-    return is_digits ? (text[at] - '0') * 10 + (text[at + 1] - '0') : 99;
-  };
-  if (number(1) > 18 || number(4) > 59) return std::nullopt;
-  return cctz::seconds((text[0] == '-' ? -60 : 60) * (number(1) * 60 + number(4)));
+std::optional<int> number_up_to(int most, std::string_view digits) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (error != std::errc{} || end != digits.data() + digits.size() || number < 0 || number > most) return std::nullopt;
+  return number;
+}
+
+// +8, +08:00 or -0330, also behind GMT or UTC as Java writes it.
+std::optional<std::chrono::minutes> offset_of(std::string_view text) {
+  if (text.starts_with("GMT") || text.starts_with("UTC")) text.remove_prefix(3);
+  if (!text.starts_with('+') && !text.starts_with('-')) return std::nullopt;
+  const int sign = text.front() == '-' ? -1 : 1;
+  text.remove_prefix(1);
+  std::optional<int> minutes = 0;
+  if (text.size() > 2) {
+    minutes = number_up_to(59, text.substr(text.size() - 2));
+    text.remove_suffix(text[text.size() - 3] == ':' ? 3 : 2);
+  }
+  const std::optional<int> hours = number_up_to(18, text);
+  if (!hours || !minutes) return std::nullopt;
+  return std::chrono::minutes(sign * (*hours * 60 + *minutes));
 }
 
 }  // namespace
@@ -29,7 +41,7 @@ std::optional<TimeZone> TimeZone::find(std::string_view name) {
   cctz::time_zone zone;
   if (name == "local") {
     zone = cctz::local_time_zone();
-  } else if (const auto offset = read_offset(name)) {
+  } else if (const auto offset = offset_of(name)) {
     zone = cctz::fixed_time_zone(*offset);
   } else if (name.empty() || name.starts_with('/') || name.find_first_of(".:") != std::string_view::npos ||
              !cctz::load_time_zone(std::string(name), &zone)) {

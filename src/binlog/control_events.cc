@@ -43,8 +43,11 @@ GtidEvent parse_mysql_gtid(const Event& event) {
   const auto uuid = reader.read<Uuid>();
   const std::uint64_t number = reader.u64();
   if (event.type == EventType::kGtid) require_valid(result.gtid.emplace(Gtid{.uuid = uuid, .number = number}));
-  if (reader.remaining() >= kLogicalClockBytes + kTimeBytes) {
-    reader.skip(kLogicalClockBytes);
+  if (reader.remaining() < kLogicalClockBytes) return result;
+  reader.skip(1);
+  result.last_committed = reader.u64();
+  result.sequence_number = reader.u64();
+  if (reader.remaining() >= kTimeBytes) {
     const std::uint64_t immediate = reader.uint_le(kTimeBytes);
     result.original_commit_micros = (immediate & kOriginalTimeFollows) != 0 ? reader.uint_le(kTimeBytes) : immediate;
   }
@@ -53,7 +56,8 @@ GtidEvent parse_mysql_gtid(const Event& event) {
 
 // A message of MySQL's serialization library: version, size and last required field, then fields by rising number.
 GtidEvent parse_tagged_gtid(const Event& event) {
-  enum Field { kUuid = 1, kNumber = 2, kTag = 3, kImmediateTime = 6, kOriginalTime = 7, kFieldCount = 12 };
+  enum Field { kUuid = 1, kNumber, kTag, kLastCommitted, kSequenceNumber, kImmediateTime, kOriginalTime };
+  constexpr std::uint64_t kFieldCount = 12;
   ByteReader reader(event.body);
   read_varint(reader);
   read_varint(reader);
@@ -70,6 +74,8 @@ GtidEvent parse_tagged_gtid(const Event& event) {
     const std::uint64_t value = read_varint(reader);
     if (field == kNumber) gtid.number = (value & 1) != 0 ? 0 : value >> 1;  // The low bit is the sign.
     if (field == kTag) gtid.tag = reader.text(value);
+    if (field == kLastCommitted) result.last_committed = value >> 1;
+    if (field == kSequenceNumber) result.sequence_number = value >> 1;
     if (field == kImmediateTime || field == kOriginalTime) result.original_commit_micros = value;
   }
   require_valid(gtid);

@@ -28,6 +28,9 @@ struct GtidEvent {
   std::optional<Gtid> gtid;
   // When the transaction committed on the server where it first ran. Zero before MySQL 8 and on MariaDB.
   std::uint64_t original_commit_micros = 0;
+  // MySQL's logical clock, from 5.7 on.
+  std::uint64_t last_committed = 0;
+  std::uint64_t sequence_number = 0;
   // MariaDB logs no BEGIN and no XA START; its GTID event stands in for them.
   bool begins_group = false;
   std::optional<XaId> xa;

@@ -73,6 +73,7 @@ void Assembler::begin(const LogCursor& cursor, bool wanted) {
   transaction_.serial = next_serial();
   transaction_.thread_id = 0;
   transaction_.xid.reset();
+  framing_ = {};
   wanted_ = wanted && !head.beheaded;
   is_refused_ = false;
   outcome_ = Outcome::kCommit;
@@ -99,6 +100,7 @@ void Assembler::take_payload(const LogCursor& cursor) {
 }
 
 void Assembler::take(const Event& event, EventRole role, const LogCursor& cursor) {
+  event_seconds_ = event.timestamp;
   switch (role) {
     case EventRole::kTableMap:
       if (wanted_) take_table_map(event, cursor.format());
@@ -121,8 +123,7 @@ void Assembler::take(const Event& event, EventRole role, const LogCursor& cursor
       return;
     }
     case EventRole::kGtid:
-      if (!sought_xa_id_) return;
-      if (const std::optional<XaId> id = parse_gtid(event).xa) start_xa(key_of(*id));
+      if (sought_xa_id_ || options_.defers_refusals) take_gtid(parse_gtid(event));
       return;
     case EventRole::kIncident:
       if (!wanted_) return;
@@ -139,6 +140,17 @@ void Assembler::take(const Event& event, EventRole role, const LogCursor& cursor
     case EventRole::kStatementContext:
       return;
   }
+}
+
+void Assembler::take_gtid(const GtidEvent& event) {
+  framing_.last_committed = event.last_committed;
+  framing_.sequence_number = event.sequence_number;
+  if (sought_xa_id_ && event.xa) start_xa(key_of(*event.xa));
+}
+
+void Assembler::add_origin(std::uint64_t table_id, std::string_view default_database) {
+  current_.records.append({.kind = Record::Kind::kOrigin, .event_size = event_seconds_, .count = table_id},
+                          {as_bytes(default_database)});
 }
 
 void Assembler::take_table_map(const Event& event, const Format& format) {
@@ -159,6 +171,7 @@ void Assembler::take_rows(const Event& event, const LogCursor& cursor) {
       fail(ErrorKind::kCorrupt, "rows have {} columns and their table map {}", rows.column_count, plan.cells.size());
     }
     if (plan.wanted) {
+      add_origin(static_cast<std::uint64_t>(rows.table_id), {});
       Record record = record_at(cursor, Record::Kind::kRows);
       record.rows_kind = rows.kind;
       record.plan = &plan;
@@ -192,9 +205,15 @@ void Assembler::take_query(const Event& event, const LogCursor& cursor) {
     transaction_.thread_id = query.thread_id;
     if (options_.with_sql) begin_status_ = as_text(query.status_variables);
   }
-  if (query.sql == "BEGIN" || query.sql == "COMMIT" || cursor.transaction().uncommitted_alter) return;
+  if (query.sql == "BEGIN") {
+    framing_.begin_offset = cursor.event_offset();
+    framing_.begin_size = cursor.event().size;
+    return;
+  }
+  if (query.sql == "COMMIT" || cursor.transaction().uncommitted_alter) return;
 
   const StatementContext context = context_of(event, query, cursor, schemas_->options().lower_case_table_names);
+  default_database_ = as_valid_utf8(query.database);
   Statement statement = parse_statement(query.sql, context);
   switch (statement.kind) {
     case StatementKind::kSavepoint:
@@ -261,6 +280,10 @@ bool Assembler::finish(const LogCursor& cursor) {
   }
   if (!current_.has_changes) return false;
   describe(cursor.transaction(), transaction_);
+  if (options_.defers_refusals) {
+    framing_.end_seconds = event_seconds_;
+    current_.records.append({.kind = Record::Kind::kFraming}, {std::as_bytes(std::span(&framing_, 1))});
+  }
   return true;
 }
 

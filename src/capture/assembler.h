@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/warnings.h"
+#include "binlog/control_events.h"
 #include "binlog/log_cursor.h"
 #include "binlog/payload_reader.h"
 #include "binlog/query_event.h"
@@ -65,6 +66,8 @@ class Assembler {
   void refuse_transaction(const Error& error, const LogCursor& cursor);
   void take_payload(const LogCursor& cursor);
   void take(const Event& event, EventRole role, const LogCursor& cursor);
+  void take_gtid(const GtidEvent& event);
+  void add_origin(std::uint64_t table_id, std::string_view default_database);
   void take_table_map(const Event& event, const Format& format);
   void take_rows(const Event& event, const LogCursor& cursor);
   void take_rows_query(const Event& event, const LogCursor& cursor);
@@ -87,6 +90,10 @@ class Assembler {
 
   RawTransaction current_;
   Transaction transaction_;
+  Framing framing_;
+  // Of the event that is being read.
+  std::uint32_t event_seconds_ = 0;
+  std::string default_database_;
   bool wanted_ = false;
   bool is_refused_ = false;
   Outcome outcome_ = Outcome::kCommit;

@@ -87,6 +87,7 @@ void Assembler::take_dml(const std::string& sql, const std::optional<ObjectName>
 
 void Assembler::add_statement(Operation operation, const Subject& subject, std::string_view sql,
                               const LogCursor& cursor) {
+  add_origin(0, default_database_);
   Record record = record_at(cursor, Record::Kind::kStatement);
   record.operation = operation;
   record.drops = subject.dropped;

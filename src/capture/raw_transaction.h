@@ -11,6 +11,18 @@
 
 namespace rowtap {
 
+// The events around a transaction's changes. Zero where the server logs none.
+struct Framing {
+  // Of BEGIN.
+  std::uint64_t begin_offset = 0;
+  std::uint32_t begin_size = 0;
+  std::uint32_t end_seconds = 0;
+  // MySQL's logical clock.
+  std::uint64_t last_committed = 0;
+  std::uint64_t sequence_number = 0;
+};
+static_assert(sizeof(Framing) == 32, "it is stored as it is");
+
 // A transaction whose rows are still bytes. It holds all that decoding needs, whatever DDL comes later.
 struct RawTransaction {
   Spool records;

@@ -21,6 +21,8 @@ struct Record {
     kRowsQuery,  // The statement of the rows that follow, or nothing.
     kStatement,  // Database, table, new database and new table, each behind a 32-bit length; then the statement.
     kRefusal,    // Why the transaction can't be delivered; `count` is the ErrorKind.
+    kOrigin,     // Of the next event: `event_size` is its time and `count` its table id; then the default database.
+    kFraming,    // A Framing. It comes last, and only in a relay log.
   };
 
   Kind kind = Kind::kRows;

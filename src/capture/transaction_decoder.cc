@@ -45,6 +45,11 @@ TransactionDecoder::TransactionDecoder(Warnings& warnings, Admit admit)
 std::span<const Change> TransactionDecoder::start(RawTransaction& raw, const Transaction& transaction) {
   raw_ = &raw;
   blank_.transaction = &transaction;
+  // For relay segments that have no origins.
+  blank_.event_seconds =
+      static_cast<std::uint32_t>(transaction.commit_time.time_since_epoch() / std::chrono::seconds(1));
+  blank_.table_id = 0;
+  default_database_.clear();
   changes_left_ = 0;
   rewind();
   fill();
@@ -134,6 +139,13 @@ bool TransactionDecoder::next_record() {
     case Record::Kind::kStatement:
       add_statement(payload);
       break;
+    case Record::Kind::kOrigin:
+      blank_.event_seconds = record_.event_size;
+      blank_.table_id = record_.count;
+      if (!payload.at_end() || !default_database_.empty()) default_database_ = as_text(payload.rest());
+      break;
+    case Record::Kind::kFraming:
+      break;
     case Record::Kind::kRefusal:
       throw Error(static_cast<ErrorKind>(record_.count), std::string(as_text(payload.rest())));
   }
@@ -168,6 +180,7 @@ void TransactionDecoder::add_statement(ByteReader payload) {
     *name = payload.text(payload.u32());
   }
   change.sql = as_text(payload.rest());
+  if (!default_database_.empty()) change.default_database = arena_.copy(default_database_);
   if (admit_ && !admit_(change)) changes_.pop_back();
 }
 

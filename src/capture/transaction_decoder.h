@@ -60,6 +60,7 @@ class TransactionDecoder {
   std::string_view rows_query_;
   // The statement's rows may go on behind the piece of the spool that held it.
   std::string carried_rows_query_;
+  std::string default_database_;
   std::uint64_t changes_left_ = 0;
 
   std::vector<Change> changes_;

@@ -1,5 +1,6 @@
 #include "pipe/pipe.h"
 
+#include "pipe/outlet.h"
 #include "pipe/pipe_run.h"
 #include "relay/wording.h"
 
@@ -13,7 +14,17 @@ Pipe::Pipe(DataDir& data, Source& source, PipeConfig config, PipeRecord record)
       catch_up_board_("pipe", config_.name),
       keeper_(data, source, board_, bell_, std::move(record)) {}
 
-Pipe::~Pipe() { halt(); }
+Pipe::~Pipe() {
+  halt();
+  if (outlet_) outlet_->close();
+}
+
+void Pipe::reconfigure(PipeConfig config) {
+  config_ = std::move(config);
+  if (outlet_ && config_.sink->has_outlet()) return;
+  if (outlet_) outlet_->close();
+  outlet_ = config_.sink->make_outlet(bell_);
+}
 
 void Pipe::start() {
   if (context_) return;
@@ -29,6 +40,7 @@ void Pipe::start() {
   context->board = &board_;
   context->catch_up_board = &catch_up_board_;
   context->bell = &bell_;
+  context->outlet = outlet_.get();
   context->catch_up_path = data_->catch_up_path(config_.name);
   context->sink_state_path = data_->pipe_path(config_.name) + "/sink";
   context->warnings =

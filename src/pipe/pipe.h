@@ -30,10 +30,11 @@ class Pipe {
   static Clock::time_point default_deadline() { return Clock::now() + std::chrono::seconds(5); }
 
   // While it is halted. The source stays the same.
-  void reconfigure(PipeConfig config) { config_ = std::move(config); }
+  void reconfigure(PipeConfig config);
   // Changes need it halted.
   [[nodiscard]] PipeKeeper& keeper() noexcept { return keeper_; }
   [[nodiscard]] const PipeConfig& config() const noexcept { return config_; }
+  [[nodiscard]] const std::shared_ptr<Outlet>& outlet() const noexcept { return outlet_; }
   [[nodiscard]] PipeStatus status() const;
 
  private:
@@ -44,6 +45,7 @@ class Pipe {
   HealthBoard catch_up_board_;
   Doorbell bell_;
   PipeKeeper keeper_;
+  std::shared_ptr<Outlet> outlet_ = config_.sink->make_outlet(bell_);
 
   std::unique_ptr<PipeContext> context_;
   std::future<void> thread_;

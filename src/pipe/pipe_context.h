@@ -20,6 +20,8 @@ struct PipeContext {
   HealthBoard* catch_up_board = nullptr;
   // Rings when a relay log grows, and with `stop`.
   Doorbell* bell = nullptr;
+  // Null for a pipe with a Sink.
+  Outlet* outlet = nullptr;
   std::string catch_up_path;
   std::string sink_state_path;
   Warnings warnings;

@@ -14,6 +14,11 @@ PipeRecord PipeKeeper::copy() const {
   return record_;
 }
 
+std::optional<std::int64_t> PipeKeeper::client_id() const {
+  const std::scoped_lock lock(mutex_);
+  return record_.client_id;
+}
+
 void PipeKeeper::change(const std::function<void(PipeRecord&)>& edit) {
   PipeRecord changed = record_;
   edit(changed);

@@ -16,7 +16,7 @@
 namespace rowtap {
 
 // Keeps what a pipe has reached: its record, its counts, and its claim on the source's relay log. One thread at a time
-// changes it; copy(), report() and await_start() are for any.
+// changes it; copy(), client_id(), report() and await_start() are for any.
 class PipeKeeper {
  public:
   // The references must outlive it.
@@ -24,6 +24,7 @@ class PipeKeeper {
 
   [[nodiscard]] const PipeRecord& record() const noexcept { return record_; }
   [[nodiscard]] PipeRecord copy() const;
+  [[nodiscard]] std::optional<std::int64_t> client_id() const;
   [[nodiscard]] const std::shared_ptr<PipeMeter>& meter() const noexcept { return meter_; }
 
   // Takes effect once it is on the disk. Throws ErrorKind::kIo.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "binlog/event.h"
+#include "pipe/outlet.h"
 #include "pipe/table_survey.h"
 #include "relay/wording.h"
 
@@ -35,6 +36,7 @@ void PipeRun::run() {
   } catch (const std::exception& error) {
     stop({error.what()});
   }
+  if (context_->outlet != nullptr) context_->outlet->stand_by(*context_, *keeper_);
   keeper_->save(true);
 }
 
@@ -217,9 +219,18 @@ void PipeRun::refuse_leaks() {
   if (!leaks.empty()) throw PipeStop{{leaks.front()}};
 }
 
+void PipeRun::serve() {
+  const PipeRecord& record = keeper_->record();
+  if (record.start || !record.checkpoint) settle_start();
+  if (!record.origin) keeper_->change([](PipeRecord& changed) { changed.origin = changed.checkpoint; });
+  context_->outlet->serve(*context_, *keeper_,
+                          [this](Checkpoint start) { return reader_options(std::move(start), false); });
+}
+
 void PipeRun::deliver() {
   const PipeRecord& record = keeper_->record();
   if (!record.checkpoint) refuse_leaks();
+  if (context_->outlet != nullptr) return serve();
   if (record.start && record.is_rewinding) settle_start();
   std::unique_ptr<Sink> sink;
   std::optional<std::string> stored;

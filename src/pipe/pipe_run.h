@@ -24,6 +24,7 @@ class PipeRun {
   void stop(PipeFault fault);
   void refuse_leaks();
   void deliver();
+  void serve();
   std::optional<std::string> open_sink(std::unique_ptr<Sink>& sink);
   void settle_start();
   Checkpoint stored_here(bool sink_lacks_checkpoint);

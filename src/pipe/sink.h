@@ -15,6 +15,9 @@
 
 namespace rowtap {
 
+class Doorbell;
+class Outlet;
+
 // Thrown by a sink for changes that it will never take, however often they are sent.
 struct Refusal {
   // Why, and what would mend it. No row value but the key.
@@ -107,6 +110,9 @@ class SinkSettings {
   [[nodiscard]] virtual std::vector<CheckpointPlace> checkpoint_places(const std::string& /*pipe*/) const { return {}; }
   // Why this sink can't do with rows that lack columns; empty if it can.
   [[nodiscard]] virtual std::string needs_whole_rows(const Table& /*table*/, bool /*ignores_case*/) const { return {}; }
+  // Whether its consumer asks for changes, so that make_outlet() counts in place of make(). `bell` wakes the pipe.
+  [[nodiscard]] virtual bool has_outlet() const { return false; }
+  [[nodiscard]] virtual std::shared_ptr<Outlet> make_outlet(Doorbell& /*bell*/) const { return nullptr; }
   // Null for a sink that `rowtap verify` can't read back. Does not connect; these settings must outlive it.
   [[nodiscard]] virtual std::unique_ptr<SinkVerifier> make_verifier(const SinkContext& /*context*/) const {
     return nullptr;

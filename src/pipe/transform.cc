@@ -49,6 +49,7 @@ class Transform::Impl {
     if (change.table == nullptr) {
       refuse_shard_loss(settings_, change);
       rename(result_.database, result_.table_name, subject_);
+      if (change.default_database == change.database) result_.default_database = result_.database;
       rename(result_.new_database, result_.new_table_name, renamed_to_);
       return result_;
     }

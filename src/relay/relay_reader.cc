@@ -50,6 +50,7 @@ void RelayReader::begin_transaction() {
   raw_.records.clear();
   raw_.plans.clear();
   arrivals_.clear();
+  framing_ = {};
   raw_.has_changes = false;
   transaction_.serial = next_serial();
 }
@@ -62,6 +63,8 @@ void RelayReader::take_records(Bytes bytes) {
       take_rows(record, payload);
     } else if (record.kind == Record::Kind::kStatement) {
       take_statement(record, payload);
+    } else if (record.kind == Record::Kind::kFraming) {
+      framing_ = ByteReader(payload).read<Framing>();
     } else if (record.kind != Record::Kind::kRowsQuery || choice_.with_sql) {
       raw_.records.append(record, {payload});
       raw_.has_changes = raw_.has_changes || record.kind == Record::Kind::kRefusal;

@@ -42,6 +42,8 @@ class RelayReader {
   // Wanted tables that it has made by renaming unwanted ones.
   [[nodiscard]] const std::vector<ObjectName>& arrivals() const noexcept { return arrivals_; }
   [[nodiscard]] const TransactionHead& head() const noexcept { return cursor_.commit().head; }
+  [[nodiscard]] const Commit& commit() const noexcept { return cursor_.commit(); }
+  [[nodiscard]] const Framing& framing() const noexcept { return framing_; }
 
   [[nodiscard]] const RelayMark& mark() const noexcept { return cursor_.mark(); }
   [[nodiscard]] bool is_between_transactions() const noexcept { return !is_gathering_; }
@@ -66,6 +68,7 @@ class RelayReader {
   RawTransaction raw_;
   Transaction transaction_;
   std::vector<ObjectName> arrivals_;
+  Framing framing_;
   bool is_gathering_ = false;
   // Of the current segment, by offset.
   std::unordered_map<std::uint64_t, CachedPlan> plans_;

@@ -82,6 +82,16 @@ AdminConfig read_admin(Section& section) {
   return admin;
 }
 
+canal::ServerConfig read_canal(Section& section) {
+  canal::ServerConfig config;
+  AdminConfig address{.host = config.host, .port = config.port};
+  read_listen(section, "listen", address);
+  config.host = address.host;
+  config.port = address.port;
+  canal::read_login_settings(section, config);
+  return config;
+}
+
 bool asks_for_json(Section& section, std::string_view key) { return section.choice(key, {"text", "json"}) == "json"; }
 
 LogConfig read_log(Section& section) {
@@ -222,6 +232,7 @@ ServiceConfig read_config(const std::string& path) {
   Section root = Section::from_file(path);
   ServiceConfig config;
   if (auto section = root.section("admin")) config.admin = read_admin(*section);
+  if (auto section = root.section("canal")) config.canal = read_canal(*section);
   if (auto section = root.section("log")) config.log = read_log(*section);
   config.data_dir = required_path(root, "data_dir");
 

@@ -6,6 +6,7 @@
 
 #include "admin/admin_config.h"
 #include "admin/log.h"
+#include "canal/server_config.h"
 #include "pipe/pipe_config.h"
 #include "relay/source_config.h"
 
@@ -16,6 +17,7 @@ struct ServiceConfig {
   std::string data_dir;
   LogConfig log;
   AdminConfig admin;
+  canal::ServerConfig canal;
   // At least one. Names of sources and pipes hold only letters, digits, `_`, `-` and `.`, and don't begin with a dot.
   std::vector<SourceConfig> sources;
   // Each names one of the sources.

@@ -45,9 +45,11 @@ Source& RunningService::source_named(const std::string& name, Sources& added) {
   return *(added.contains(name) ? added : sources_).at(name);
 }
 
-void RunningService::configure(const ServiceConfig& config, const StopSignal& stop) {
+void RunningService::configure(const ServiceConfig& written, const StopSignal& stop) {
   const std::scoped_lock steering(steering_);
   Records records = stored_records();
+  const ServiceConfig config = with_subscribers(written, records);
+  open_canal_port(config);
   Sources added;
   for (const SourceConfig& source : config.sources) {
     if (!sources_.contains(source.name))
@@ -151,6 +153,7 @@ void RunningService::start() {
     if (!source->is_started()) source->start();
   }
   for (const auto& [name, pipe] : pipes_) pipe->start();
+  if (canal_) canal_->start();
 }
 
 void RunningService::set_reload_error(std::string error) {
@@ -163,6 +166,7 @@ void RunningService::keep_house() {
 }
 
 void RunningService::shut_down() {
+  if (canal_) canal_->stop();
   const std::scoped_lock steering(steering_);
   if (std::exchange(is_shut_down_, true)) return;
   halt_what_differs({});
@@ -225,15 +229,17 @@ std::string RunningService::carry_out(const PipeCommand& command, Pipe& pipe) {
     check_snapshot_request(sources_.at(pipe.config().source)->config(), pipe.config(), command.tables, command.where);
   }
   pipe.halt();
+  const bool drops_subscriber = command.verb == Verb::kForget && destination_of(command.pipe) != command.pipe;
   try {
     keeper.change([&](PipeRecord& record) {
       result = apply_command(command, record);
-      adopt(record, pipe.config(), true, nullptr);
+      if (!drops_subscriber) adopt(record, pipe.config(), true, nullptr);
     });
   } catch (const Error&) {
     pipe.start();
     throw;
   }
+  if (drops_subscriber) return drop_subscriber(command.pipe);
   pipe.start();
   if (command.verb != Verb::kRewind || !keeper.await_start(std::chrono::seconds(5))) return result;
   const PipeRecord moved = keeper.copy();

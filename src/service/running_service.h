@@ -9,6 +9,7 @@
 #include <string>
 
 #include "admin/status.h"
+#include "canal/server.h"
 #include "pipe/pipe.h"
 #include "pipe/table_survey.h"
 #include "service/config.h"
@@ -16,8 +17,8 @@
 
 namespace rowtap {
 
-// The sources and pipes of one process. All but status() and command() is for the thread that made it.
-class RunningService final : public ServiceControl {
+// The sources and pipes of one process. All but the overrides is for the thread that made it.
+class RunningService final : public ServiceControl, public canal::Directory {
  public:
   explicit RunningService(std::unique_ptr<DataDir> data) noexcept : data_(std::move(data)) {}
   RunningService(const RunningService&) = delete;
@@ -26,7 +27,7 @@ class RunningService final : public ServiceControl {
 
   // Takes the sources and pipes that differ out of service, and sets up the new ones for start(). A configuration that
   // doesn't fit the servers' tables throws ErrorKind::kUsage before anything has changed. Throws Stopped too.
-  void configure(const ServiceConfig& config, const StopSignal& stop);
+  void configure(const ServiceConfig& written, const StopSignal& stop);
   void start();
   void set_reload_error(std::string error);
   void keep_house();
@@ -35,6 +36,8 @@ class RunningService final : public ServiceControl {
 
   ServiceStatus status() override;
   std::string command(const PipeCommand& command) override;
+  std::shared_ptr<canal::Mailbox> find(const std::string& destination, std::int64_t client_id) override;
+  std::shared_ptr<canal::Mailbox> enroll(const std::string& destination, std::int64_t client_id) override;
 
  private:
   using Sources = std::map<std::string, std::unique_ptr<Source>>;
@@ -50,7 +53,16 @@ class RunningService final : public ServiceControl {
   std::string command_removed(const PipeCommand& command);
   std::string carry_out(const PipeCommand& command, Pipe& pipe);
 
+  // Adds a pipe for each further client of a Canal destination.
+  static ServiceConfig with_subscribers(ServiceConfig config, const Records& records);
+  void open_canal_port(const ServiceConfig& config);
+  Pipe& destination_named(const std::string& name);
+  Pipe& add_subscriber(Pipe& first, std::int64_t client_id);
+  std::string drop_subscriber(const std::string& name);
+
   std::unique_ptr<DataDir> data_;
+  // Before the pipes, which hold its requests.
+  std::unique_ptr<canal::Server> canal_;
   const std::chrono::steady_clock::time_point started_at_ = std::chrono::steady_clock::now();
 
   // One command or change of configuration at a time. They may take seconds, so the status needs only the second lock.

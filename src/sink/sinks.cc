@@ -1,6 +1,7 @@
 #include "sink/sinks.h"
 
 #include "base/words.h"
+#include "canal/destination.h"
 
 namespace rowtap {
 
@@ -11,8 +12,10 @@ std::shared_ptr<const SinkSettings> read_sink(Section& pipe) {
   if (scheme == "file") return read_file_sink(url, pipe);
   if (scheme == "stdout") return read_stdout_sink(pipe);
   if (scheme == "http" || scheme == "https") return read_http_sink(url, pipe);
+  if (option_spelling(url) == "canal") return canal::read_destination(pipe);
 
-  pipe.fail("sink", "a sink is redis://HOST, rediss://HOST, file:PATH, stdout, http://HOST/PATH or https://HOST/PATH");
+  pipe.fail("sink",
+            "a sink is redis://HOST, rediss://HOST, file:PATH, stdout, canal, http://HOST/PATH or https://HOST/PATH");
 }
 
 std::string plain_host(std::string_view host) {

@@ -222,6 +222,7 @@ void to_json(Json& json, const PipeRecord& record) {
   write_if_present(json, "fault", record.fault);
   write_if_present(json, "client_id", record.client_id);
   write_if_present(json, "subscription", record.subscription);
+  write_if_present(json, "origin", record.origin);
 }
 
 void from_json(const Json& json, PipeRecord& record) {
@@ -247,6 +248,7 @@ void from_json(const Json& json, PipeRecord& record) {
   read_if_present(json, "fault", record.fault);
   read_if_present(json, "client_id", record.client_id);
   read_if_present(json, "subscription", record.subscription);
+  read_if_present(json, "origin", record.origin);
 }
 
 std::string to_json(const Checkpoint& checkpoint) { return text_of(checkpoint); }

@@ -92,6 +92,8 @@ struct PipeRecord {
   // configured pipe serves the first client; each further one has a record of its own, named by subscriber_name().
   std::optional<std::int64_t> client_id;
   std::optional<std::string> subscription;
+  // Where the destination began, and so a further client does.
+  std::optional<Checkpoint> origin;
 
   void add_order(SnapshotOrder::Kind kind, SnapshotRequest request = {});
   [[nodiscard]] bool has_waiting_order() const noexcept {

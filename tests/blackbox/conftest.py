@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from canal_pipe import CanalPipe
 from redis_pipe import RedisPipe
 from redis_servers import Redis
 from scene import Scene
@@ -130,3 +131,10 @@ def sink_table(scene: Scene, service: Service) -> SinkTable:
 def redis_pipe(scene: Scene, service: Service, redis: Redis) -> RedisPipe:
     """From `scene` into `redis`, not yet configured or started."""
     return RedisPipe(scene, service, redis)
+
+
+@pytest.fixture
+def canal(scene: Scene, service: Service) -> Iterator[CanalPipe]:
+    """A table `t` in `scene`, and the destination `example`, not yet started."""
+    with ExitStack() as stack:
+        yield CanalPipe(scene, service, stack)

@@ -1,0 +1,52 @@
+import com.alibaba.otter.canal.instance.manager.CanalInstanceWithManager;
+import com.alibaba.otter.canal.instance.manager.model.Canal;
+import com.alibaba.otter.canal.instance.manager.model.CanalParameter;
+import com.alibaba.otter.canal.server.embedded.CanalServerWithEmbedded;
+import com.alibaba.otter.canal.server.netty.CanalServerWithNetty;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.TimeZone;
+
+/**
+ * Canal's own server with the destination `example`, put together from its libraries. It listens on one loopback port.
+ * Arguments: that port, MySQL's port, user and password, the first binlog file, the GTIDs before it or nothing, and
+ * the time zone.
+ */
+public final class OriginalServer {
+  public static void main(String[] arguments) throws Exception {
+    TimeZone.setDefault(TimeZone.getTimeZone(arguments[6]));
+    CanalParameter settings = new CanalParameter();
+    settings.setMetaMode(CanalParameter.MetaMode.MEMORY);
+    settings.setHaMode(CanalParameter.HAMode.HEARTBEAT);
+    settings.setIndexMode(CanalParameter.IndexMode.MEMORY);
+    settings.setStorageMode(CanalParameter.StorageMode.MEMORY);
+    settings.setStorageBatchMode(CanalParameter.BatchMode.MEMSIZE);
+    settings.setMemoryStorageBufferSize(16384);
+    settings.setMemoryStorageBufferMemUnit(1024);
+    settings.setSourcingType(CanalParameter.SourcingType.MYSQL);
+    settings.setDbAddresses(List.of(new InetSocketAddress("127.0.0.1", Integer.parseInt(arguments[1]))));
+    settings.setDbUsername(arguments[2]);
+    settings.setDbPassword(arguments[3]);
+    settings.setPositions(
+        List.of("{\"journalName\":\"" + arguments[4] + "\",\"position\":4,\"gtid\":\"" + arguments[5] + "\"}"));
+    settings.setGtidEnable(!arguments[5].isEmpty());
+    settings.setParallel(true);
+    settings.setSlaveId(4711L);
+    settings.setConnectionCharset("UTF-8");
+    settings.setDetectingEnable(false);
+    Canal canal = new Canal();
+    canal.setId(1L);
+    canal.setName("example");
+    canal.setCanalParameter(settings);
+
+    CanalServerWithEmbedded embedded = CanalServerWithEmbedded.instance();
+    embedded.setCanalInstanceGenerator(destination -> new CanalInstanceWithManager(canal, ".*\\..*"));
+    CanalServerWithNetty server = CanalServerWithNetty.instance();
+    server.setIp("127.0.0.1");
+    server.setPort(Integer.parseInt(arguments[0]));
+    server.start();
+    embedded.start("example");
+    System.out.println("started");
+    Thread.currentThread().join();
+  }
+}

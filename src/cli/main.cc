@@ -4,6 +4,7 @@
 #include "cli/check_command.h"
 #include "cli/decode_command.h"
 #include "cli/flags.h"
+#include "cli/import_canal_command.h"
 #include "cli/pipe_command.h"
 #include "cli/report.h"
 #include "cli/run_command.h"
@@ -37,6 +38,7 @@ int main(int argc, char** argv) {
     rowtap::cli::add_status_command(program);
     rowtap::cli::add_pipe_command(program);
     rowtap::cli::add_verify_command(program);
+    rowtap::cli::add_import_canal_command(program);
     return program.run(argc, argv);
   } catch (const rowtap::Error& error) {
     return report(error.what(), error.kind() == rowtap::ErrorKind::kUsage ? kWrongUsage : kFailed);

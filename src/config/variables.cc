@@ -77,6 +77,8 @@ bool credentials_end_after(const std::vector<Piece>& pieces, std::size_t index) 
   return false;
 }
 
+}  // namespace
+
 std::string percent_encoded(std::string_view text) {
   std::string encoded;
   for (const char letter : text) {
@@ -85,8 +87,6 @@ std::string percent_encoded(std::string_view text) {
   }
   return encoded;
 }
-
-}  // namespace
 
 std::string expand_variables(std::string_view text) {
   const std::vector<Piece> pieces = pieces_of(text);

@@ -10,13 +10,18 @@ import java.util.TimeZone;
 /**
  * Canal's own server with the destination `example`, put together from its libraries. It listens on one loopback port.
  * Arguments: that port, MySQL's port, user and password, the first binlog file, the GTIDs before it or nothing, and
- * the time zone.
+ * the time zone. With -Dmeta.dir=DIR it keeps its cursors in DIR/example/meta.dat.
  */
 public final class OriginalServer {
   public static void main(String[] arguments) throws Exception {
     TimeZone.setDefault(TimeZone.getTimeZone(arguments[6]));
     CanalParameter settings = new CanalParameter();
     settings.setMetaMode(CanalParameter.MetaMode.MEMORY);
+    if (System.getProperty("meta.dir") != null) {
+      settings.setMetaMode(CanalParameter.MetaMode.LOCAL_FILE);
+      settings.setDataDir(System.getProperty("meta.dir"));
+      settings.setMetaFileFlushPeriod(20);
+    }
     settings.setHaMode(CanalParameter.HAMode.HEARTBEAT);
     settings.setIndexMode(CanalParameter.IndexMode.MEMORY);
     settings.setStorageMode(CanalParameter.StorageMode.MEMORY);

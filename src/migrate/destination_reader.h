@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "migrate/installation.h"
+#include "migrate/settings.h"
+
+namespace rowtap {
+
+// From its settings and its meta.dat. `server` is canal.properties alone.
+Destination read_destination(const std::string& name, Settings& settings, Settings& server,
+                             const ImportOptions& options);
+
+// In Canal a subscription replaces the instance's filter, and here it only narrows it. So that no client loses tables,
+// this adds theirs to the destination's.
+void widen_filter(Destination& destination);
+
+}  // namespace rowtap

@@ -1,6 +1,7 @@
 """What the benchmarks share: the tests' throwaway servers, and the commands that are measured."""
 
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -11,24 +12,30 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "blackbox"))
 
+from canal_tools import JavaClient, OriginalServer
 from http_receiver import Receiver
 from redis_servers import Redis
-from servers import FLAVORS, Server, program
+from servers import FLAVORS, Server, free_port, program
 
 from service import Service
 
 __all__ = [
     "FLAVORS",
     "Command",
+    "JavaClient",
+    "OriginalServer",
     "Receiver",
     "Redis",
     "Server",
     "Service",
     "count_rows",
+    "free_port",
     "peak_mib",
     "program",
     "ratio",
+    "process_file",
     "readers",
+    "service_peak_mib",
 ]
 
 Command = Sequence[str | Path]
@@ -76,3 +83,12 @@ def peak_mib(command: Command, changes: int) -> float:
         if rows != changes:
             sys.exit(f"{command[1]} printed {rows} of {changes} changes")
         return int(report.read()) / 1024
+
+
+def process_file(service: Service, name: str) -> str:
+    assert service.process
+    return Path(f"/proc/{service.process.pid}/{name}").read_text()
+
+
+def service_peak_mib(service: Service) -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", process_file(service, "status"))[0]) / 1024

@@ -7,29 +7,19 @@ idle    the share of a core over a minute without writes, all four pipes running
 
 import argparse
 import os
-import re
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import workload
-from harness import Receiver, Redis, Server, Service
+from harness import Receiver, Redis, Server, Service, process_file, service_peak_mib
 
 MOST_MIB = 128
 MOST_IDLE_SHARE = 0.01
 BACKLOG_BYTES = 2 << 30
 IDLE_SECONDS = 60
 KEEPING_UP = ("file", "cache", "out")
-
-
-def process_file(service: Service, name: str) -> str:
-    assert service.process
-    return Path(f"/proc/{service.process.pid}/{name}").read_text()
-
-
-def peak_mib(service: Service) -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", process_file(service, "status"))[0]) / 1024
 
 
 def idle_share(service: Service) -> float:
@@ -89,7 +79,7 @@ def main() -> int:
                     != changes
                 ):
                     sys.exit(f"the pipe {name} did not deliver {changes} changes")
-            peak, backlog = peak_mib(service), service.pipe("stalled")["lag_bytes"] / (1 << 30)
+            peak, backlog = service_peak_mib(service), service.pipe("stalled")["lag_bytes"] / (1 << 30)
             print(f"{changes:,} changes, backlog {backlog:.2f} GiB: peak {peak:.1f} MiB (target {MOST_MIB} MiB)")
         finally:
             service.kill()

@@ -18,6 +18,19 @@ bool passes(const Change& change, const Accepts& accepts) {
          (!change.new_table_name.empty() && accepts(change.new_database, change.new_table_name));
 }
 
+// A frame's length is a Java int, and each byte of a BLOB may become two.
+bool fits_a_frame(const Change& change) {
+  constexpr std::uint64_t kMostRowBytes = (std::uint64_t{2} << 30) - (std::uint64_t{128} << 20);
+  std::uint64_t bytes = 0;
+  for (const Row row : {change.before, change.after}) {
+    for (const Value& value : row) {
+      if (value.kind() == Value::Kind::kBytes) bytes += 2 * value.as_bytes().size();
+      if (value.kind() == Value::Kind::kText || value.kind() == Value::Kind::kJson) bytes += value.as_text().size();
+    }
+  }
+  return bytes <= kMostRowBytes;
+}
+
 }  // namespace
 
 Batcher::Batcher(PipeContext& context, PipeReader::Options options, NameFilter subscription)
@@ -55,6 +68,8 @@ Batcher::Outcome Batcher::gather(std::uint64_t size, Clock::time_point until) {
     if (verdict.is_allowed && !verdict.is_subscribed) return Outcome::kUndecided;
     if (verdict.is_allowed && verdict.is_subscribed == true) {
       const Change& shown = reshape(*change);
+      if (!fits_a_frame(shown))
+        stop_at(*change, "the row is too large for Canal's protocol; leave its large columns out");
       if (writer_.continues(shown)) {
         writer_.extend(shown);
       } else {
@@ -109,11 +124,12 @@ const Change& Batcher::reshape(const Change& change) {
   try {
     return reader_.reshape(change);
   } catch (const Error& error) {
-    throw PipeStop{{fmt::format("{0}: {1}. Mend that and run rowtap pipe resume {2}, or pass over the change with "
-                                "rowtap pipe skip {2}",
-                                describe_place(change), error.what(), context_->config->name),
-                    PipeFault::Cause::kOther, name_of(change)}};
+    stop_at(change, error.what());
   }
+}
+
+void Batcher::stop_at(const Change& change, std::string_view problem) const {
+  throw stop_before(name_of(change), fmt::format("{}: {}", describe_place(change), problem), context_->config->name);
 }
 
 bool Batcher::was_begun(const Change& change) const {

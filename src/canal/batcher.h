@@ -54,6 +54,7 @@ class Batcher {
   Verdict judge(const Change& change);
   Verdict judge_names(const Change& change);
   const Change& reshape(const Change& change);
+  [[noreturn]] void stop_at(const Change& change, std::string_view problem) const;
   void enter(const Change& change);
   void start_entry(const Change& change, const Change& shown);
   void advance(const Change& change);

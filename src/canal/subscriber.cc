@@ -185,18 +185,32 @@ class Subscriber::Shift {
   std::chrono::milliseconds fill_get() {
     using enum Batcher::Outcome;
     const Request& get = *self_->gets_.front();
-    const std::int32_t size = get.packet.fetch_size;
-    const Batcher::Outcome outcome =
-        batcher().gather(size > 0 ? static_cast<std::uint64_t>(size) : kDefaultFetchSize, Clock::now() + kTurn);
+    const std::uint64_t size =
+        get.packet.fetch_size > 0 ? static_cast<std::uint64_t>(get.packet.fetch_size) : kDefaultFetchSize;
+    if (size < std::exchange(gathered_size_, size)) drop_gathered();
+    const Batcher::Outcome outcome = batcher().gather(size, Clock::now() + kTurn);
     note_progress();
     if (outcome == kUndecided && batcher().empty()) {
       answer_get(error_frame(kRefused, batcher().problem()));
     } else if (outcome == kFull || outcome == kUndecided || Clock::now() >= deadline_of(get)) {
       answer_get(take_batch());
+      if (outcome == kFull && self_->gets_.empty()) gather_ahead();
     } else if (outcome == kAtHead) {
       return batcher().reader().patience();
     }
     return 0ms;
+  }
+
+  // Behind a backlog, the next batch is made while the client works on this one.
+  void gather_ahead() {
+    try {
+      batcher().gather(gathered_size_, Clock::now() + kTurn);
+    } catch (const PipeStop&) {
+      // The next get meets it again, and is first given what lies before it.
+      batcher_.reset();
+    } catch (const Error&) {
+      batcher_.reset();
+    }
   }
 
   Frame take_batch() {
@@ -234,6 +248,8 @@ class Subscriber::Shift {
   const ReaderOptions* options_;
   // It stands behind the newest batch that is outstanding, or else behind the checkpoint.
   std::optional<Batcher> batcher_;
+  // What the last get asked for.
+  std::uint64_t gathered_size_ = 0;
   Clock::time_point confirmed_at_;
   Clock::time_point asked_at_;
 };

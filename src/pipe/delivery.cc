@@ -192,11 +192,7 @@ void Delivery::refuse(const RefusedChange& change, const Refusal& refusal) {
 }
 
 void Delivery::stop_at(ChangeName name, const std::string& problem) const {
-  const std::string& pipe = context_->config->name;
-  throw PipeStop{
-      {fmt::format("{}. Mend that and run rowtap pipe resume {}, or pass over the change with rowtap pipe skip {}",
-                   problem, pipe, pipe),
-       PipeFault::Cause::kOther, std::move(name)}};
+  throw stop_before(std::move(name), problem, context_->config->name);
 }
 
 void Delivery::send() {

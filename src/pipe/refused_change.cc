@@ -57,6 +57,13 @@ ChangeName name_of(const Change& change) {
 
 std::string describe_place(const Change& change) { return describe(change, {}); }
 
+PipeStop stop_before(ChangeName name, const std::string& problem, const std::string& pipe) {
+  return {
+      {fmt::format("{0}. Mend that and run rowtap pipe resume {1}, or pass over the change with rowtap pipe skip {1}",
+                   problem, pipe),
+       PipeFault::Cause::kOther, std::move(name)}};
+}
+
 RefusedChange::RefusedChange(const Change& change, const Change& shown)
     : name(name_of(change)), description(describe(change, key_text(shown))), json(json_of(shown)) {}
 

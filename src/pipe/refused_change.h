@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "pipe/pipe_config.h"
+#include "pipe/pipe_context.h"
 #include "rowtap/change.h"
 #include "state/pipe_record.h"
 
@@ -26,5 +26,8 @@ struct RefusedChange {
 
 // The same without the key, for a change that can't be shown.
 std::string describe_place(const Change& change);
+
+// Stops the pipe at a change that the operator may skip.
+PipeStop stop_before(ChangeName name, const std::string& problem, const std::string& pipe);
 
 }  // namespace rowtap

@@ -79,7 +79,7 @@ class JavaClient:
     def fetch(self, size: int = 1000) -> tuple[int, list[Entry]]:
         """The next batch that is not empty."""
         batch: dict[str, Any] = {}
-        wait_until(lambda: batch.update(self.call("get", size, 100, "MILLISECONDS")) or batch["id"] != -1, "a batch")
+        wait_until(lambda: batch.update(self.call("get", size, 20, "MILLISECONDS")) or batch["id"] != -1, "a batch")
         return batch["id"], batch["entries"]
 
     def read_until(self, statement: str) -> list[Entry]:

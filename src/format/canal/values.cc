@@ -86,6 +86,10 @@ char* write_java_float(char* out, Float number) {
   const bool is_plain = size == 0 || (size >= static_cast<Float>(1e-3) && size < static_cast<Float>(1e7));
   char* end =
       std::to_chars(out, limit, number, is_plain ? std::chars_format::fixed : std::chars_format::scientific).ptr;
+  // Java shows two digits at least, and then the nearest two.
+  if (!is_plain && std::find(out, end, '.') == end) {
+    end = std::to_chars(out, limit, number, std::chars_format::scientific, 1).ptr;
+  }
   char* const mark = std::find(out, end, 'e');
   int exponent = 0;
   if (mark != end) std::from_chars(mark + (mark[1] == '+' ? 2 : 1), end, exponent);
@@ -122,7 +126,8 @@ SqlTypes sql_types_of(const Column& column) { return facts_of(column.type).sql; 
 
 std::string mysql_type_of(const Column& column) {
   using enum ColumnType;
-  if (!column.declared_type.empty()) return column.declared_type;
+  // Canal shows labels without the server's backslashes.
+  if (!column.declared_type.empty() && column.labels.empty()) return column.declared_type;
   std::string text(facts_of(column.type).name);
   const auto is_among = [&](std::initializer_list<ColumnType> types) {
     return std::ranges::count(types, column.type) > 0;

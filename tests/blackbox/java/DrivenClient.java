@@ -27,7 +27,7 @@ public final class DrivenClient {
       try {
         System.out.println("{\"result\":" + client.call(line.split("\t", -1)) + "}");
       } catch (RuntimeException error) {
-        System.out.println("{\"error\":" + json(error.toString()) + "}");
+        System.out.println("{\"error\":" + json(error + ", " + error.getCause()) + "}");
       }
     }
     System.exit(0);
@@ -50,7 +50,7 @@ public final class DrivenClient {
         return batch(connector.getWithoutAck(size, Long.parseLong(words[2]), TimeUnit.valueOf(words[3])));
       }
       case "drain" -> {
-        return drain(Integer.parseInt(words[1]), Long.parseLong(words[2]));
+        return drain(Integer.parseInt(words[1]), Long.parseLong(words[2]), words[3].equals("rows"));
       }
       default -> throw new IllegalArgumentException(words[0]);
     }
@@ -73,28 +73,32 @@ public final class DrivenClient {
     connector.connect();
   }
 
-  /** Fetches and acknowledges that many changes, and gives their count and the seconds from the first batch on. */
-  private String drain(int size, long changes) throws InvalidProtocolBufferException {
+  /** Fetches and acknowledges at least that many changes, and gives their count. */
+  private String drain(int size, long changes, boolean parsesRows) throws InvalidProtocolBufferException {
     long count = 0;
-    long start = 0;
     while (count < changes) {
       Message message = connector.getWithoutAck(size, 20L, TimeUnit.MILLISECONDS);
       if (message.getId() == -1) continue;
-      if (start == 0) start = System.nanoTime();
       for (CanalEntry.Entry entry : message.getEntries()) {
         if (entry.getEntryType() != CanalEntry.EntryType.ROWDATA) continue;
-        count += CanalEntry.RowChange.parseFrom(entry.getStoreValue()).getRowDatasCount();
+        count +=
+            parsesRows ? CanalEntry.RowChange.parseFrom(entry.getStoreValue()).getRowDatasCount() : rowsCount(entry);
       }
       for (ByteString raw : message.getRawEntries()) {
         var input = raw.newCodedInput();
         input.enableAliasing(true);
-        for (CanalEntry.Pair pair : CanalEntry.Entry.PARSER.parseFrom(input).getHeader().getPropsList()) {
-          if (pair.getKey().equals("rowsCount")) count += Long.parseLong(pair.getValue());
-        }
+        count += rowsCount(CanalEntry.Entry.PARSER.parseFrom(input));
       }
       connector.ack(message.getId());
     }
-    return "[" + count + "," + (System.nanoTime() - start) / 1e9 + "]";
+    return Long.toString(count);
+  }
+
+  private static long rowsCount(CanalEntry.Entry entry) {
+    for (CanalEntry.Pair pair : entry.getHeader().getPropsList()) {
+      if (pair.getKey().equals("rowsCount")) return Long.parseLong(pair.getValue());
+    }
+    return 0;
   }
 
   private static String batch(Message message) throws InvalidProtocolBufferException {

@@ -101,6 +101,9 @@ def test_entries_are_those_of_canals_server(start_server, service, java, tmp_pat
 
         for path in [tmp_path / "statements.sql", *(CASES / f"{name}.sql" for name in SHORT_CASES)]:
             play(server, load_case(path, server.flavor), catch_up)
+            # Canal keeps the columns of a dropped database's tables, and would take them for the next case's.
+            tables = {entry["header"]["tableName"] for entry in streams[0] if entry["header"]["schemaName"] == "app"}
+            server.query("DROP TABLE IF EXISTS " + ", ".join(f"app.`{name}`" for name in sorted(tables - {""})))
         server.query("CREATE DATABASE the_end")
         for client, entries in zip(clients, streams):
             entries += client.read_until("the_end")

@@ -47,7 +47,7 @@ std::optional<Endpoint> read_address(Settings& settings, const std::string& key)
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its message is about URLs.
   }
-  settings.fail(key, "must be HOST:PORT, with no comment behind it");
+  settings.fail(key, "must be HOST:PORT, with no quotes or comment");
 }
 
 void read_source(Settings& settings, const ImportOptions& options, Destination& destination) {
@@ -65,11 +65,9 @@ void read_source(Settings& settings, const ImportOptions& options, Destination& 
 
   destination.url_options = options.url_options;
   // Without a demand for it, TLS is used where the server offers it.
-  const std::string tls = option_spelling(settings.text(key_of("master.sslMode"), "disabled"));
+  const std::string tls =
+      settings.choice(key_of("master.sslMode"), {"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"});
   if (tls == "disabled" || tls == "preferred" || options.url_options.find("ssl-mode=") != std::string::npos) return;
-  if (tls != "required" && tls != "verify-ca" && tls != "verify-identity") {
-    settings.fail(key_of("master.sslMode"), "must be DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY");
-  }
   if (tls == "verify-ca" && options.url_options.find("ssl-ca=") == std::string::npos) {
     settings.fail(key_of("master.sslMode"), "needs the authority as a PEM file; pass --url-options ssl-ca=FILE");
   }
@@ -110,10 +108,7 @@ void read_filters(Settings& settings, Destination& destination) {
 }
 
 void read_batches(Settings& settings, Destination& destination) {
-  const std::string mode = option_spelling(settings.text(key_of("memory.batch.mode"), "memsize"));
-  if (mode != "memsize" && mode != "itemsize")
-    settings.fail(key_of("memory.batch.mode"), "must be MEMSIZE or ITEMSIZE");
-  destination.counts_entries = mode == "itemsize";
+  destination.counts_entries = settings.choice(key_of("memory.batch.mode"), {"MEMSIZE", "ITEMSIZE"}) == "itemsize";
   destination.batch_unit = settings.number(key_of("memory.buffer.memunit"), 1, kLargestInt);
   destination.ddl_isolation = settings.flag(key_of("get.ddl.isolation"));
 }
@@ -129,7 +124,7 @@ std::string read_configured_start(Settings& settings, bool uses_gtids) {
     return gtids_text(*set);
   }
   if (!file.empty() && !LogName::parse(file)) {
-    settings.fail(key_of("master.journal.name"), "must be like mysql-bin.000012, with no comment behind it");
+    settings.fail(key_of("master.journal.name"), "must be like mysql-bin.000012, with no quotes or comment");
   }
   if (!file.empty() && offset > 0) return Position{file, static_cast<std::uint64_t>(offset)}.to_string();
   // Canal compares it with the whole seconds of events.
@@ -179,7 +174,7 @@ void read_clients(Settings& settings, Settings& server, const ImportOptions& opt
   const std::string spring = server.text(key_of(destination.name + ".spring.xml"), global);
   const std::string store = spring.substr(spring.find_last_of("/:") + 1);
   if (store == "group-instance.xml" ||
-      option_spelling(server.text(key_of(destination.name + ".mode"), "spring")) != "spring") {
+      server.choice(key_of(destination.name + ".mode"), {"spring", "manager"}) != "spring") {
     fail(ErrorKind::kUnsupported,
          "{0} merges several servers or is run by Canal Admin, which is not supported; leave it out with --skip {0}",
          destination.name);

@@ -24,11 +24,8 @@ std::optional<PropertyFile> read_properties(const fs::path& conf_dir, const std:
 
 void check_server_mode(Settings& settings, PropertyFile& file) {
   const std::string key = "canal.serverMode";
-  const std::string mode = option_spelling(settings.text(key, "tcp"));
+  const std::string mode = settings.choice(key, {"tcp", "kafka", "rocketMQ", "rabbitMQ", "pulsarMQ"});
   if (mode == "tcp") return;
-  if (mode != "kafka" && mode != "rocketmq" && mode != "rabbitmq" && mode != "pulsarmq") {
-    settings.fail(key, "is none of Canal's modes; write tcp, with no comment behind it");
-  }
   settings.warn(key, fmt::format("is {}, which is not carried over: NOTHING WILL BE SENT to the topics. The "
                                  "destinations keep their changes for TCP clients, or for another `sink`",
                                  mode));
@@ -37,7 +34,7 @@ void check_server_mode(Settings& settings, PropertyFile& file) {
 
 void require_settings_in_files(Settings& settings) {
   if (!settings.text("canal.admin.manager").empty() ||
-      option_spelling(settings.text("canal.instance.global.mode", "spring")) != "spring") {
+      settings.choice("canal.instance.global.mode", {"spring", "manager"}) != "spring") {
     fail(ErrorKind::kUnsupported,
          "this Canal takes its settings from Canal Admin, so these files are not the ones in force. Save those of the "
          "admin as canal.properties and NAME/instance.properties, without canal.admin.manager and with "

@@ -54,7 +54,7 @@ std::string unescaped(std::string_view text, std::string_view path, std::size_t 
                is_escape && control != std::string_view::npos) {
       unit = std::u16string_view(u"\t\n\r\f")[control];
     }
-    units += unit;
+    units += static_cast<char16_t>(unit);
   }
   return utf8_of(units);
 }

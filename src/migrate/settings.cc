@@ -1,5 +1,8 @@
 #include "migrate/settings.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -67,9 +70,14 @@ std::string Settings::origin_of(const std::string& key) const {
 }
 
 void Settings::fail(const std::string& key, std::string_view problem) const {
-  const bool is_behind_mark = files_.front()->properties.contains(std::string(kMisreadByteOrderMark) + key);
-  rowtap::fail(ErrorKind::kUsage, "{} {}{}", origin_of(key), problem,
-               is_behind_mark ? ". Java takes the file's byte-order mark for part of this key; remove the mark" : "");
+  const Properties& own = files_.front()->properties;
+  std::string_view cause;
+  if (const auto found = own.find(key); found != own.end() && found->second.has_raw_bytes) {
+    cause = ". Its line has bytes beyond ASCII, such as those of a no-break space";
+  } else if (own.contains(std::string(kMisreadByteOrderMark) + key)) {
+    cause = ". Java takes the file's byte-order mark for part of this key; remove the mark";
+  }
+  rowtap::fail(ErrorKind::kUsage, "{} {}{}", origin_of(key), problem, cause);
 }
 
 void Settings::warn(const std::string& key, std::string_view message) {
@@ -134,11 +142,19 @@ std::string Settings::text(const std::string& key, std::string_view fallback) {
   return value.empty() ? std::string(fallback) : value;
 }
 
+std::string Settings::choice(const std::string& key, const std::vector<std::string_view>& words) {
+  std::string word = option_spelling(text(key, words.front()));
+  if (std::ranges::count(words, word, option_spelling) == 0) {
+    fail(key, fmt::format("must be one of {}, with no quotes or comment", fmt::join(words, ", ")));
+  }
+  return word;
+}
+
 bool Settings::flag(const std::string& key) {
   const std::string word = option_spelling(text(key));
   if (word == "true" || word == "on" || word == "yes" || word == "1") return true;
   if (word.empty() || word == "false" || word == "off" || word == "no" || word == "0") return false;
-  fail(key, "must be true or false, with no comment behind it");
+  fail(key, "must be true or false, with no quotes or comment");
 }
 
 std::optional<std::int64_t> Settings::number(const std::string& key, std::int64_t least, std::int64_t most) {
@@ -147,7 +163,7 @@ std::optional<std::int64_t> Settings::number(const std::string& key, std::int64_
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   if (error != std::errc() || end != digits.data() + digits.size() || value < least || value > most) {
-    fail(key, fmt::format("must be a whole number from {} to {}, with no comment behind it", least, most));
+    fail(key, fmt::format("must be a whole number from {} to {}, with no quotes or comment", least, most));
   }
   return value;
 }

@@ -36,6 +36,8 @@ class Settings {
   std::optional<std::string> find(const std::string& key);
   // These take a blank one for unset.
   std::string text(const std::string& key, std::string_view fallback = {});
+  // In option_spelling(). The first word is the default.
+  std::string choice(const std::string& key, const std::vector<std::string_view>& words);
   bool flag(const std::string& key);
   std::optional<std::int64_t> number(const std::string& key, std::int64_t least, std::int64_t most);
 

@@ -241,8 +241,10 @@ def test_the_destinations_are_those_that_canal_runs(conf: CanalConf, lines: list
     ("line", "message"),
     [
         ("canal.instance.master.address=", "shop/instance.properties:4: canal.instance.master.address is not set"),
-        ("canal.instance.master.address=127.0.0.1:3306 # main", "must be HOST:PORT, with no comment behind it"),
+        ("canal.instance.master.address=127.0.0.1:3306 # main", "must be HOST:PORT, with no quotes or comment"),
         ("canal.instance.gtidon=true # since May", ":4: canal.instance.gtidon must be true or false"),
+        ('canal.instance.memory.batch.mode="MEMSIZE"', "must be one of MEMSIZE, ITEMSIZE, with no quotes"),
+        ("canal.instance.master.position=\u00a04", "no-break space"),
         ("canal.instance.master.position=99999999999999999999", "must be a whole number"),
         ("canal.instance.master.journal.name=bin", "must be like mysql-bin.000012"),
         ("canal.instance.filter.regex=shop.(", ":4: canal.instance.filter.regex is refused"),

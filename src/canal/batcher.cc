@@ -94,7 +94,7 @@ bool Batcher::is_isolated(const Change& change) const {
 }
 
 Batcher::Verdict Batcher::judge(const Change& change) {
-  if (destination_->filter.empty() && destination_->black_filter.empty() && subscription_.empty()) return {true, true};
+  if (destination_->tables.allows_all() && subscription_.empty()) return {true, true};
   if (change.table == nullptr) return judge_names(change);
   if (const auto found = verdicts_.find(change.table->serial); found != verdicts_.end()) return found->second;
   if (verdicts_.size() >= kMostVerdicts) verdicts_.clear();
@@ -104,8 +104,7 @@ Batcher::Verdict Batcher::judge(const Change& change) {
 // The pipe's filters see the source's names, and the subscription those that the client sees.
 Batcher::Verdict Batcher::judge_names(const Change& change) {
   const auto is_allowed = [this](std::string_view database, std::string_view table) {
-    return (destination_->filter.empty() || destination_->filter.matches(database, table)) &&
-           !destination_->black_filter.matches(database, table);
+    return destination_->tables.allows(database, table);
   };
   const auto is_subscribed = [this](std::string_view database, std::string_view table) {
     return subscription_.empty() || subscription_.matches(database, table);

@@ -5,14 +5,6 @@
 #include "config/time_zone_setting.h"
 
 namespace rowtap::canal {
-namespace {
-
-NameFilter read_filter(Section& pipe, std::string_view key) {
-  const std::string text = pipe.text(key).value_or("");
-  return pipe.origin(key).blame([&] { return NameFilter(text); });
-}
-
-}  // namespace
 
 std::unique_ptr<Sink> Destination::make(SinkContext context) const {
   fail(ErrorKind::kUsage, "the pipe {} is a Canal destination, which only its clients can read", context.pipe);
@@ -29,8 +21,7 @@ std::shared_ptr<const SinkSettings> read_destination(Section& pipe) {
   destination->batch_unit_bytes = pipe.choice("batch_mode", {"size", "entries"}) == "entries" ? 0 : unit;
   destination->isolates_ddl = pipe.flag("ddl_isolation").value_or(false);
   destination->has_transaction_entries = pipe.flag("transaction_entries").value_or(true);
-  destination->filter = read_filter(pipe, "filter");
-  destination->black_filter = read_filter(pipe, "black_filter");
+  destination->tables = TableChoice::read(pipe);
   return destination;
 }
 

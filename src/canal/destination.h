@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/time_zone.h"
-#include "canal/name_filter.h"
+#include "canal/table_choice.h"
 #include "config/section.h"
 #include "pipe/sink.h"
 
@@ -18,11 +18,13 @@ struct Destination final : SinkSettings {
   std::uint64_t batch_unit_bytes = 0;
   bool isolates_ddl = false;
   bool has_transaction_entries = true;
-  NameFilter filter;
-  NameFilter black_filter;
+  TableChoice tables;
 
   [[nodiscard]] std::unique_ptr<Sink> make(SinkContext context) const override;
   [[nodiscard]] std::string target() const override { return "canal"; }
+  [[nodiscard]] bool allows_table(std::string_view database, std::string_view table) const override {
+    return tables.allows(database, table);
+  }
   [[nodiscard]] bool has_outlet() const override { return true; }
   [[nodiscard]] std::shared_ptr<Outlet> make_outlet(Doorbell& bell) const override;
 };

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "base/fail.h"
-#include "canal/name_filter.h"
+#include "canal/table_choice.h"
 #include "migrate/altered_tables.h"
 #include "migrate/cursor_start.h"
 
@@ -121,12 +121,10 @@ class StartFinder {
   void warn_of_altered_tables(const Destination& destination, ClientStart& start) {
     if (!log_ || !start.place) return;
     if (!altered_.contains(start.text)) altered_[start.text] = tables_altered_since(*log_, *start.place);
-    const canal::NameFilter wanted(destination.filter);
-    const canal::NameFilter unwanted(destination.black_filter);
+    const canal::TableChoice wanted{canal::NameFilter(destination.filter), canal::NameFilter(destination.black_filter)};
     std::vector<std::string> names;
     for (const ObjectName& name : altered_[start.text]) {
-      if (!wanted.matches(name.database, name.table) || unwanted.matches(name.database, name.table)) continue;
-      names.push_back(name.database + '.' + name.table);
+      if (wanted.allows(name.database, name.table)) names.push_back(name.database + '.' + name.table);
     }
     if (names.empty()) return;
     start.remarks.push_back(fmt::format(

@@ -190,7 +190,8 @@ void Feed::read(const RelayLog& log, RelayMark mark) {
   const PipeConfig& pipe = *context_->config;
   reader_ = std::make_unique<RelayReader>(
       log, std::move(mark),
-      RelayChoice{TableFilter(pipe.include, pipe.exclude), pipe.unknown_schema, pipe.statements, pipe.with_sql},
+      RelayChoice{TableFilter(pipe.include, pipe.exclude), pipe.unknown_schema, pipe.statements, pipe.with_sql,
+                  std::bind_front(&SinkSettings::allows_table, pipe.sink)},
       context_->warnings);
 }
 

@@ -99,6 +99,10 @@ class SinkSettings {
   // Names the destination in logs and status, without a secret. A pipe whose target changes expects no checkpoint
   // there.
   [[nodiscard]] virtual std::string target() const = 0;
+  // Narrows the pipe's `include` and `exclude` for the log's changes, by the source's names. For any thread.
+  [[nodiscard]] virtual bool allows_table(std::string_view /*database*/, std::string_view /*table*/) const {
+    return true;
+  }
   // Throws ErrorKind::kUsage if the settings can't work for this table, as when a template names no column of it.
   virtual void check(const Table& /*table*/, bool /*ignores_case*/) const {}
   // A warning for each setting that names tables, but none of these. Only their names are set.

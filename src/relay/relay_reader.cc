@@ -81,11 +81,15 @@ RelayReader::CachedPlan& RelayReader::plan_at(std::uint64_t offset) {
   StoredPlan stored = cursor_.plan_at(offset);
   const Bytes description = as_bytes(stored.description);
   const TableMap name = parse_mapped_name(description);
-  const PlanChoice choice{choice_.filter.wants_table(name.database, name.table),
+  const PlanChoice choice{choice_.filter.wants_table(name.database, name.table) && allows(name.database, name.table),
                           choice_.unknown_schema == UnknownSchema::kPositional};
   auto plan = make_plan(description, stored.server, std::move(stored.shape), std::move(stored.doubt), choice);
   planned_columns_ += plan->cells.size() + 1;
   return plans_.emplace(offset, CachedPlan{std::move(plan)}).first->second;
+}
+
+bool RelayReader::allows(std::string_view database, std::string_view table) const {
+  return table.empty() || !choice_.allows_table || choice_.allows_table(database, table);
 }
 
 void RelayReader::take_rows(Record record, Bytes payload) {
@@ -109,7 +113,9 @@ void RelayReader::take_statement(const Record& record, Bytes payload) {
   const std::string_view sql = as_text(rest.rest());
   bool is_wanted = false;
   if (record.operation != Operation::kStatement) {
-    is_wanted = is_delivered(subject, choice_.filter);
+    is_wanted = is_delivered(subject, choice_.filter) &&
+                (allows(subject.name.database, subject.name.table) ||
+                 (subject.renamed_to && allows(subject.renamed_to->database, subject.renamed_to->table)));
     if (is_wanted && subject.renamed_to && !choice_.filter.wants_table(subject.name.database, subject.name.table)) {
       arrivals_.push_back(*subject.renamed_to);
     }
@@ -117,7 +123,9 @@ void RelayReader::take_statement(const Record& record, Bytes payload) {
     const LoggedDml dml{std::exchange(subject.renamed_to, std::nullopt).value_or(ObjectName{}),
                         mark().at.place.position.file, record.event_offset, sql.empty()};
     try {
-      is_wanted = is_delivered(dml, choice_.filter, choice_.statements == Statements::kEmit, *warnings_);
+      const TableFilter no_table({}, {"*"});
+      is_wanted = is_delivered(dml, allows(dml.table.database, dml.table.table) ? choice_.filter : no_table,
+                               choice_.statements == Statements::kEmit, *warnings_);
     } catch (const Error& error) {
       append_refusal(raw_.records, record, error);
       raw_.has_changes = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -17,6 +18,8 @@ struct RelayChoice {
   UnknownSchema unknown_schema = UnknownSchema::kStop;
   Statements statements = Statements::kStop;
   bool with_sql = false;
+  // Narrows `filter`.
+  std::function<bool(std::string_view database, std::string_view table)> allows_table;
 };
 
 // Gives a relay log's transactions as a capture with that choice would have given them. What can't be delivered
@@ -59,6 +62,7 @@ class RelayReader {
   void take_rows(Record record, Bytes payload);
   void take_statement(const Record& record, Bytes payload);
   CachedPlan& plan_at(std::uint64_t offset);
+  [[nodiscard]] bool allows(std::string_view database, std::string_view table) const;
 
   RelayCursor cursor_;
   RelayChoice choice_;

@@ -244,18 +244,29 @@ def test_ddl_at_the_cursor_shapes_the_rows_and_is_sent_only_if_never_acked(move:
 
 def test_a_table_that_was_altered_later_is_foretold_and_a_dump_mends_it(move: Move, tmp_path: Path) -> None:
     scene = move.scene
-    scene.sql("CREATE TABLE unwanted LIKE t")
-    move.destination("shop", move.cursor_behind(move.insert(1)), "canal.instance.filter.black.regex=.*unwanted")
+    move.destination("shop", move.cursor_behind(move.insert(1)))
     dump = scene.dump_schema(tmp_path / "dump.sql")
     move.insert(2)
-    move.insert(9, table="unwanted")
-    scene.sql("ALTER TABLE t CHANGE word renamed TEXT", "ALTER TABLE unwanted ADD more INT")
+    scene.sql("ALTER TABLE t CHANGE word renamed TEXT")
     move.insert(3)
     move.conf.run().says(f"WILL STOP at rows whose table was altered later: {scene.db}.t")
     config = move.service.config.read_text().replace("[source.shop]", f'[source.shop]\nschema = "{dump}"')
     move.service.config.write_text(f"{config}[admin]\nlisten = {move.service.port}\n")
     move.service.start()
     assert move.read_ids("shop", 3) == [2, 3]
+
+
+def test_what_cannot_be_read_of_a_table_that_the_filters_leave_out_stops_nothing(move: Move) -> None:
+    scene = move.scene
+    scene.sql("CREATE TABLE t_black LIKE t", "CREATE TABLE other LIKE t")
+    filters = [rf"canal.instance.filter.regex={scene.db}\\.T.*", "canal.instance.filter.black.regex=.*_black"]
+    move.destination("shop", move.cursor_behind(move.insert(1)), *filters)
+    for table in ("t_black", "other"):
+        move.insert(9, table=table)
+        scene.sql("SET binlog_format = STATEMENT", f"DELETE FROM {table}", f"ALTER TABLE {table} ADD more INT")
+    move.insert(2)
+    assert "WILL STOP" not in move.take_over().stdout
+    assert move.read_ids("shop", 2) == [2]
 
 
 def test_starts_without_a_cursor(move: Move) -> None:

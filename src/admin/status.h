@@ -93,6 +93,9 @@ struct PipeStatus {
   // What the operator should know although the pipe runs, such as tables whose earlier rows are missing.
   std::vector<std::string> notes;
   SnapshotStatus snapshot;
+  // Of a Canal destination, once a client has subscribed.
+  std::optional<std::int64_t> client_id;
+  std::string subscription;
 };
 
 struct ServiceStatus {

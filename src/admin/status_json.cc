@@ -60,6 +60,7 @@ Json pipe_json(const PipeStatus& pipe) {
   fields["dead_letters"] = pipe.dead_letters;
   fields["skips"] = pipe.skips;
   fields["notes"] = pipe.notes;
+  if (pipe.client_id) fields["client"] = {{"id", *pipe.client_id}, {"filter", pipe.subscription}};
   fields["snapshot"] = snapshot_json(pipe.snapshot);
   Json& changes = fields["changes"] = Json::array();
   for (const ChangeCount& count : pipe.changes) {

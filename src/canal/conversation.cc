@@ -26,7 +26,7 @@ void subscribe(Directory& directory, const std::shared_ptr<Request>& request) {
     const std::shared_ptr<Mailbox> known = directory.find(packet.destination, id);
     (known ? known : directory.enroll(packet.destination, id))->post(request);
   } catch (const std::exception& error) {
-    request->answer(error_frame(kRefused, error.what()));
+    if (!request->is_taken.exchange(true)) request->answer(error_frame(kRefused, error.what()));
   }
 }
 
@@ -48,6 +48,20 @@ void Conversation::take(const std::shared_ptr<Request>& request) {
   } catch (const Error& error) {
     request->answer(error_frame(kRefused, error.what()));
   }
+}
+
+void Conversation::answer_if_late(Request& request, std::chrono::steady_clock::time_point now) {
+  using namespace std::chrono_literals;
+  const Packet& packet = request.packet;
+  const auto waited = now - request.received_at;
+  const bool is_get = packet.type == PacketType::kGet;
+  const bool is_late = is_get                       ? packet.wait && waited > *packet.wait + 1s
+                       : is_unanswered(packet.type) ? waited > 2s
+                                                    : waited > 15s;
+  if (!is_late || request.is_taken.exchange(true)) return;
+  if (is_get) return request.answer(batch_frame(kNoBatch));
+  if (is_unanswered(packet.type)) return request.answer({});
+  request.answer(error_frame(kRefused, "the destination is waiting for its source; rowtap status says why"));
 }
 
 void Conversation::log_in(const Packet& packet) {

@@ -23,6 +23,9 @@ class Conversation {
   // Sees to it that the request is answered. Throws ErrorKind::kAccess instead if the connection is to be closed.
   void take(const std::shared_ptr<Request>& request);
 
+  // For a request whose pipe reads no mail, as when it waits for its source.
+  static void answer_if_late(Request& request, std::chrono::steady_clock::time_point now);
+
   [[nodiscard]] bool is_logged_in() const noexcept { return is_logged_in_; }
   // It has named a destination.
   [[nodiscard]] bool is_in_use() const noexcept { return is_in_use_; }

@@ -16,7 +16,7 @@ constexpr std::size_t kMostPatterns = 20'000;
 constexpr std::size_t kMostCompiledBytes = std::size_t{8} << 20;
 // For one name. The patterns share them, though each gets enough for any that is not exponential.
 constexpr std::size_t kMostSteps = 1'000'000;
-constexpr std::size_t kLeastSteps = 10'000;
+constexpr std::size_t kLeastSteps = 1000;
 constexpr std::uint32_t kMostHeapKibibytes = 1024;
 
 // A comma inside brackets, as in `t{1,3}`, belongs to its pattern.

@@ -25,6 +25,11 @@ enum class PacketType : std::uint8_t {
   kRollback = 12,
 };
 
+// Unless it fails.
+constexpr bool is_unanswered(PacketType type) noexcept {
+  return type == PacketType::kAck || type == PacketType::kRollback;
+}
+
 // What a client sends. Each type fills some of the fields.
 struct Packet {
   PacketType type = PacketType::kOther;

@@ -17,6 +17,8 @@ struct Request {
   std::chrono::steady_clock::time_point received_at;
   // Called once, from any thread. An empty frame sends nothing.
   std::function<void(Frame)> answer;
+  // Whoever sets it answers. The connection does if the pipe is long busy; an ack or rollback still counts then.
+  std::atomic<bool> is_taken = false;
   // The client has gone.
   std::atomic<bool> is_abandoned = false;
 };

@@ -30,6 +30,10 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMostConnections = 512;
 constexpr std::size_t kMostUnsentBytes = std::size_t{48} << 20;
 constexpr auto kLongestStall = 60s;
+// With more than kMostUnsentBytes waiting.
+constexpr auto kLongestCrowdedStall = 5s;
+// Beyond this, even a client that reads is given up.
+constexpr std::size_t kUtmostUnsentBytes = std::size_t{512} << 20;
 
 // NOLINTBEGIN(misc-no-recursion): a handler starts the next operation, but is never called from inside it.
 
@@ -57,9 +61,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (const auto request = request_.lock()) request->is_abandoned = true;
   }
 
-  void close_if_late(Clock::time_point now) {
+  void tend(Clock::time_point now) {
+    if (const auto request = request_.lock(); request && awaits_answer_) Conversation::answer_if_late(*request, now);
     const std::chrono::milliseconds limit = unsent_bytes() > 0 ? kLongestStall : conversation_.longest_silence();
-    if (!awaits_answer_ && now - active_at_ > limit) close();
+    if (awaits_answer_ || now - active_at_ <= limit) return;
+    return unsent_bytes() > 0 ? give_up() : close();
+  }
+
+  void give_up() {
+    complain("it does not read its batch");
+    close();
   }
 
   [[nodiscard]] bool is_closed() const { return !socket_.is_open(); }
@@ -250,14 +261,16 @@ class Server::Impl {
     std::ranges::sort(sending, std::greater(), &Connection::active_at);
     std::size_t bytes = 0;
     for (Connection* connection : sending) {
-      if (bytes > kMostUnsentBytes) connection->close();
+      const bool has_stalled = Clock::now() - connection->active_at() > kLongestCrowdedStall;
+      if (bytes > (has_stalled ? kMostUnsentBytes : kUtmostUnsentBytes)) connection->give_up();
       // One row may be of any size, and is not to push the others out.
       bytes += std::min(connection->unsent_bytes(), kMostUnsentBytes / 4);
     }
   }
 
   void sweep() {
-    for (const auto& connection : connections_) connection->close_if_late(Clock::now());
+    for (const auto& connection : connections_) connection->tend(Clock::now());
+    limit_unsent();
     std::erase_if(connections_, [](const auto& connection) { return connection->is_closed(); });
     if (!is_accepting_) accept();
     timer_.expires_after(1s);

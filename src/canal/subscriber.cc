@@ -18,16 +18,15 @@ constexpr std::uint64_t kDefaultFetchSize = 1000;
 constexpr auto kTurn = 200ms;
 // How often the checkpoint moves past changes that the client doesn't want.
 constexpr auto kQuietInterval = 1s;
-// A snapshot holds a connection to the server, which an absent client is not to keep open.
-constexpr auto kLongestSnapshotRest = 30s;
-// Beyond this many batches the client is taken not to acknowledge, and a catch-up log no longer waits for it.
-constexpr std::int64_t kMostAwaitedBatches = 16;
+// An absent client is not to keep a batch in memory, nor a snapshot's connection open.
+constexpr auto kLongestRest = 30s;
 
 Clock::time_point deadline_of(const Request& get) {
   return get.packet.wait ? get.received_at + *get.packet.wait : Clock::time_point::max();
 }
 
 void turn_away(Request& request) {
+  if (request.is_taken.exchange(true)) return;
   request.answer(request.packet.type == PacketType::kGet
                      ? batch_frame(kNoBatch)
                      : error_frame(kRefused, "the destination is busy or has been removed; try again"));
@@ -41,9 +40,13 @@ class Subscriber::Shift {
   // Without `options` it reads nothing.
   Shift(Subscriber& subscriber, PipeContext& context, PipeKeeper& keeper, const ReaderOptions* options)
       : self_(&subscriber), context_(&context), keeper_(&keeper), options_(options) {}
+  Shift(const Shift&) = delete;
+  Shift& operator=(const Shift&) = delete;
+  ~Shift() { self_->put_back(std::move(gets_)); }
 
   void run() {
     follow_rewind();
+    if (options_ != nullptr) keep_origin();
     try {
       for (read_mail(); !context_->stop.raised(); read_mail()) work();
     } catch (const Stopped&) {
@@ -64,24 +67,34 @@ class Subscriber::Shift {
     if (options_ != nullptr) keeper_->change([](PipeRecord& changed) { changed.overrides_sink = false; });
   }
 
+  void keep_origin() {
+    const PipeRecord& record = keeper_->record();
+    if (record.origin || !record.skips.empty() || !record.checkpoint || !record.checkpoint->begun.empty()) return;
+    keeper_->note([](PipeRecord& changed) { changed.origin = Checkpoint{changed.checkpoint->place}; });
+  }
+
   void read_mail() {
     for (const std::shared_ptr<Request>& request : self_->take_mail()) {
+      const bool is_answered = request->is_taken.exchange(true);
+      if (is_answered && !is_unanswered(request->packet.type)) continue;
       if (request->packet.type == PacketType::kGet && !self_->has_unsubscribed_) {
-        self_->gets_.push_back(request);
+        gets_.push_back(request);
         asked_at_ = Clock::now();
         continue;
       }
+      Frame answer;
       try {
-        request->answer(carry_out(request->packet));
+        answer = carry_out(request->packet);
       } catch (const Error& error) {
-        request->answer(error_frame(kRefused, error.what()));
+        answer = error_frame(kRefused, error.what());
       }
+      if (!is_answered) request->answer(std::move(answer));
     }
-    for (std::shared_ptr<Request>& get : std::exchange(self_->gets_, {})) {
+    for (std::shared_ptr<Request>& get : std::exchange(gets_, {})) {
       // The first is the batcher's to answer.
-      const bool is_served = options_ != nullptr && self_->gets_.empty();
+      const bool is_served = options_ != nullptr && gets_.empty();
       if (!get->is_abandoned && (is_served || Clock::now() < deadline_of(*get))) {
-        self_->gets_.push_back(std::move(get));
+        gets_.push_back(std::move(get));
         continue;
       }
       if (is_served) drop_gathered();
@@ -130,7 +143,7 @@ class Subscriber::Shift {
   // A get that still waits is from a connection that the client has given up, and must not take the next batch.
   void roll_back() {
     drop_gathered();
-    for (const std::shared_ptr<Request>& get : std::exchange(self_->gets_, {})) get->answer(batch_frame(kNoBatch));
+    for (const std::shared_ptr<Request>& get : std::exchange(gets_, {})) get->answer(batch_frame(kNoBatch));
     if (self_->ledger_.empty()) return;
     self_->ledger_.clear();
     self_->was_rewound_ = false;
@@ -143,23 +156,25 @@ class Subscriber::Shift {
 
   void confirm(const Batch& batch) {
     keeper_->confirm(batch, false);
+    keep_origin();
     confirmed_at_ = Clock::now();
     if (batcher_ && batch.spot) batcher_->reader().feed().release(*batch.spot);
   }
 
   void work() {
-    const std::chrono::milliseconds patience = options_ == nullptr    ? kQuietInterval
-                                               : self_->gets_.empty() ? pass_unwanted()
-                                                                      : fill_get();
+    const std::chrono::milliseconds patience = options_ == nullptr ? kQuietInterval
+                                               : gets_.empty()     ? pass_unwanted()
+                                                                   : fill_get();
     if (options_ != nullptr && context_->board->state() != RunState::kRunning) context_->board->set(RunState::kRunning);
     Clock::time_point wake = Clock::now() + patience;
-    for (const std::shared_ptr<Request>& get : self_->gets_) wake = std::min(wake, deadline_of(*get));
+    for (const std::shared_ptr<Request>& get : gets_) wake = std::min(wake, deadline_of(*get));
     const auto pause = std::chrono::ceil<std::chrono::milliseconds>(wake - Clock::now());
     if (pause > 0ms) context_->bell->wait(pause);
   }
 
   Batcher& batcher() {
     if (batcher_) return *batcher_;
+    is_ahead_ = false;
     const PipeRecord& record = keeper_->record();
     const Ledger& ledger = self_->ledger_;
     return batcher_.emplace(*context_,
@@ -170,9 +185,10 @@ class Subscriber::Shift {
   // These two give how long to wait.
   std::chrono::milliseconds pass_unwanted() {
     const PipeRecord& record = keeper_->record();
-    if (record.has_waiting_order() || (record.checkpoint && !record.checkpoint->snapshot.empty())) {
+    if ((batcher_ && is_ahead_) || record.has_waiting_order() ||
+        (record.checkpoint && !record.checkpoint->snapshot.empty())) {
       note_progress();
-      if (Clock::now() - asked_at_ >= kLongestSnapshotRest) batcher_.reset();
+      if (Clock::now() - asked_at_ >= kLongestRest) batcher_.reset();
       return kQuietInterval;
     }
     if (!self_->ledger_.empty()) return kQuietInterval;
@@ -184,17 +200,23 @@ class Subscriber::Shift {
 
   std::chrono::milliseconds fill_get() {
     using enum Batcher::Outcome;
-    const Request& get = *self_->gets_.front();
+    const Request& get = *gets_.front();
     const std::uint64_t size =
         get.packet.fetch_size > 0 ? static_cast<std::uint64_t>(get.packet.fetch_size) : kDefaultFetchSize;
     if (size < std::exchange(gathered_size_, size)) drop_gathered();
+    is_ahead_ = false;
     const Batcher::Outcome outcome = batcher().gather(size, Clock::now() + kTurn);
     note_progress();
+    // Nothing more comes until what is in hand has gone out, and a catch-up log no longer waits for its ack.
+    Feed& feed = batcher().reader().feed();
+    const bool is_stuck = outcome == kAtHead && feed.is_log_full();
+    if (const std::optional<Feed::Spot> spot = feed.spot(); is_stuck && spot && spot->own_log != 0) feed.release(*spot);
     if (outcome == kUndecided && batcher().empty()) {
       answer_get(error_frame(kRefused, batcher().problem()));
-    } else if (outcome == kFull || outcome == kUndecided || Clock::now() >= deadline_of(get)) {
+    } else if (outcome == kFull || outcome == kUndecided || (is_stuck && !batcher().empty()) ||
+               Clock::now() >= deadline_of(get)) {
       answer_get(take_batch());
-      if (outcome == kFull && self_->gets_.empty()) gather_ahead();
+      if (outcome == kFull && gets_.empty()) gather_ahead();
     } else if (outcome == kAtHead) {
       return batcher().reader().patience();
     }
@@ -203,6 +225,7 @@ class Subscriber::Shift {
 
   // Behind a backlog, the next batch is made while the client works on this one.
   void gather_ahead() {
+    is_ahead_ = true;
     try {
       batcher().gather(gathered_size_, Clock::now() + kTurn);
     } catch (const PipeStop&) {
@@ -217,17 +240,17 @@ class Subscriber::Shift {
     if (!batcher_ || batcher_->empty()) return batch_frame(kNoBatch);
     Buffer entries;
     Batch batch = batcher_->take(entries);
-    if (batch.spot && self_->ledger_.size() >= kMostAwaitedBatches) batcher_->reader().feed().release(*batch.spot);
+
     return batch_frame(self_->ledger_.add(std::move(batch)), std::move(entries));
   }
 
   void answer_get(Frame frame) {
-    self_->gets_.front()->answer(std::move(frame));
-    self_->gets_.pop_front();
+    gets_.front()->answer(std::move(frame));
+    gets_.pop_front();
   }
 
   void note_progress() {
-    if (!batcher_ || !batcher_->empty() || !batcher_->has_moved() || !self_->ledger_.empty()) return;
+    if (!batcher_ || is_ahead_ || !batcher_->empty() || !batcher_->has_moved() || !self_->ledger_.empty()) return;
     if (Clock::now() - confirmed_at_ < kQuietInterval) return;
     Buffer none;
     confirm(batcher_->take(none));
@@ -237,28 +260,37 @@ class Subscriber::Shift {
   void stand_before_fault() {
     confirmed_at_ = {};
     note_progress();
-    if (self_->gets_.empty()) return;
-    if ((batcher_ && !batcher_->empty()) || Clock::now() >= deadline_of(*self_->gets_.front()))
-      answer_get(take_batch());
+    if (gets_.empty()) return;
+    if ((batcher_ && !batcher_->empty()) || Clock::now() >= deadline_of(*gets_.front())) answer_get(take_batch());
   }
 
   Subscriber* self_;
   PipeContext* context_;
   PipeKeeper* keeper_;
   const ReaderOptions* options_;
+  Requests gets_;
   // It stands behind the newest batch that is outstanding, or else behind the checkpoint.
   std::optional<Batcher> batcher_;
   // What the last get asked for.
   std::uint64_t gathered_size_ = 0;
+  // It has applied the subscription for a get that may never come.
+  bool is_ahead_ = false;
   Clock::time_point confirmed_at_;
   Clock::time_point asked_at_;
 };
 
 void Subscriber::post(std::shared_ptr<Request> request) {
   const std::scoped_lock lock(mutex_);
+  std::erase_if(mail_, [](const auto& old) { return old->is_taken && !is_unanswered(old->packet.type); });
   if (bell_ == nullptr || mail_.size() >= kMostMail) return turn_away(*request);
   mail_.push_back(std::move(request));
   bell_->ring();
+}
+
+void Subscriber::put_back(Requests gets) {
+  for (const std::shared_ptr<Request>& get : gets) get->is_taken = false;
+  const std::scoped_lock lock(mutex_);
+  mail_.insert(mail_.begin(), gets.begin(), gets.end());
 }
 
 Subscriber::Requests Subscriber::take_mail() {
@@ -275,9 +307,7 @@ void Subscriber::stand_by(PipeContext& context, PipeKeeper& keeper) { Shift(*thi
 void Subscriber::close() {
   const std::scoped_lock lock(mutex_);
   bell_ = nullptr;
-  for (Requests* requests : {&gets_, &mail_}) {
-    for (const std::shared_ptr<Request>& request : std::exchange(*requests, {})) turn_away(*request);
-  }
+  for (const std::shared_ptr<Request>& request : std::exchange(mail_, {})) turn_away(*request);
 }
 
 }  // namespace rowtap::canal

@@ -26,6 +26,7 @@ class Subscriber final : public Outlet, public Mailbox {
   using Requests = std::deque<std::shared_ptr<Request>>;
 
   Requests take_mail();
+  void put_back(Requests gets);
 
   std::mutex mutex_;
   // Null once it is closed.
@@ -33,7 +34,6 @@ class Subscriber final : public Outlet, public Mailbox {
   Requests mail_;
 
   // The rest is for the pipe's thread, and lasts while the pipe is halted.
-  Requests gets_;
   Ledger ledger_;
   // The client could not know that a command had dropped its batches.
   bool was_rewound_ = false;

@@ -133,7 +133,13 @@ std::optional<Feed::Spot> Feed::spot() const {
   return Spot{reader_->mark().spot, own_log_ ? own_log_count_ : 0};
 }
 
+bool Feed::is_log_full() const {
+  const RelayLog& log = own_log_ ? own_log_->log() : *main_log_;
+  return log.is_at_cap() || log.is_disk_full();
+}
+
 void Feed::release(const Spot& spot) {
+  if (has_spent_log_ && spot.own_log == 0) drop_own_log();
   if (own_log_ && spot.own_log == own_log_count_) own_log_->keep_from(spot.relay.segment);
 }
 
@@ -181,7 +187,10 @@ bool Feed::try_to_rejoin() {
   next_search_ = start + std::max<Clock::duration>(kSearchInterval, 10 * (Clock::now() - start));
   if (!mark) return false;
   read(*main_log_, std::move(*mark));
-  drop_own_log();
+  own_log_.reset();
+  // A client may take long to acknowledge, and the server purge its log meanwhile.
+  has_spent_log_ = context_->outlet != nullptr;
+  if (!has_spent_log_) drop_own_log();
   doubts_catalog_ = false;
   return true;
 }
@@ -210,6 +219,7 @@ void Feed::leave_gap(const RelayGap& gap) {
 
 void Feed::drop_own_log() {
   own_log_.reset();
+  has_spent_log_ = false;
   remove_path(context_->catch_up_path);
 }
 

@@ -41,6 +41,8 @@ class Feed {
   [[nodiscard]] const Place& place() const noexcept { return reader_ ? reader_->mark().at.place : place_; }
   // Nothing while it is looking for its place.
   [[nodiscard]] std::optional<Spot> spot() const;
+  // The log that it reads can't grow until pipes move on.
+  [[nodiscard]] bool is_log_full() const;
   // What lies before that spot of its own log is no longer needed.
   void release(const Spot& spot);
 
@@ -63,6 +65,8 @@ class Feed {
   std::uint64_t first_segment_ = 0;
   std::unique_ptr<OwnLog> own_log_;
   unsigned own_log_count_ = 0;
+  // The files of its own log are kept for a rollback.
+  bool has_spent_log_ = false;
   std::unique_ptr<RelayReader> reader_;
 
   Clock::time_point next_search_;

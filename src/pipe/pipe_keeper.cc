@@ -82,6 +82,7 @@ void PipeKeeper::save(bool survives_power_loss) {
 }
 
 void PipeKeeper::hold() {
+  if (record_.is_vacant) return hold_.keep_from(RelayLog::kNoSegment);
   if (record_.start && (record_.start->empty() || !record_.fault)) return hold_.keep_from(0);
   if (spot_) return hold_.keep_from(spot_->segment);
   hold_.keep_from(record_.checkpoint ? segment_for(source_->relay().log, record_.checkpoint->place)
@@ -130,7 +131,9 @@ PipeStatus status_of(const PipeRecord& record) {
           .health = {.problem = record.fault ? record.fault->message : std::string()},
           .position = checkpoint ? position_status(checkpoint->place) : PositionStatus(),
           .notes = record.notes,
-          .snapshot = {.is_active = record.has_waiting_order() || (checkpoint && !checkpoint->snapshot.empty())}};
+          .snapshot = {.is_active = record.has_waiting_order() || (checkpoint && !checkpoint->snapshot.empty())},
+          .client_id = record.client_id,
+          .subscription = record.subscription.value_or("")};
 }
 
 }  // namespace rowtap

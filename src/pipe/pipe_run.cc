@@ -107,6 +107,7 @@ void PipeRun::recover(const std::string& cause, bool from_now) {
     if (!from_now) return;
     record.start = "now";
     record.is_rewinding = true;
+    record.origin.reset();
   });
 }
 
@@ -222,7 +223,6 @@ void PipeRun::refuse_leaks() {
 void PipeRun::serve() {
   const PipeRecord& record = keeper_->record();
   if (record.start || !record.checkpoint) settle_start();
-  if (!record.origin) keeper_->change([](PipeRecord& changed) { changed.origin = changed.checkpoint; });
   context_->outlet->serve(*context_, *keeper_,
                           [this](Checkpoint start) { return reader_options(std::move(start), false); });
 }

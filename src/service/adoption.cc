@@ -88,7 +88,8 @@ void adopt(PipeRecord& record, const PipeConfig& config, bool source_has_begun, 
               .id = random_id(),
               .start = start,
               .is_rewinding = record.is_forgotten,
-              .is_paused = record.is_paused};
+              .is_paused = record.is_paused,
+              .is_vacant = record.is_vacant && config.sink->has_outlet()};
     if (config.snapshot) record.add_order(OrderKind::kFirstCopy);
   } else {
     follow_filter(record, config, survey);
@@ -96,6 +97,8 @@ void adopt(PipeRecord& record, const PipeConfig& config, bool source_has_begun, 
     if (config.snapshot && !record.has_ordered_first_copy) record.add_order(OrderKind::kCopy);
     // The change may be what mends it.
     record.clear_fault();
+    record.origin.reset();
+    record.is_vacant = record.is_vacant && config.sink->has_outlet();
     if (!record.checkpoint && (!config.from.empty() || record.start != "")) record.start = start;
   }
   record.has_ordered_first_copy = config.snapshot;

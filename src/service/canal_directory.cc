@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "canal/subscriber.h"
 #include "relay/relay_search.h"
+#include "service/adoption.h"
 #include "service/running_service.h"
 
 namespace rowtap {
@@ -83,7 +84,13 @@ std::shared_ptr<canal::Mailbox> RunningService::enroll(const std::string& destin
   if (first.keeper().client_id()) return mailbox_of(add_subscriber(first, client_id));
   first.halt();
   try {
-    first.keeper().change([&](PipeRecord& record) { record.client_id = client_id; });
+    first.keeper().change([&](PipeRecord& record) {
+      if (record.is_vacant) {
+        record = {.name = record.name};
+        adopt(record, first.config(), true, nullptr);
+      }
+      record.client_id = client_id;
+    });
   } catch (const Error&) {
     first.start();
     throw;
@@ -117,13 +124,12 @@ Pipe& RunningService::add_subscriber(Pipe& first, std::int64_t client_id) {
   return *pipe;
 }
 
-std::string RunningService::drop_subscriber(const std::string& name) {
+void RunningService::drop_subscriber(const std::string& name) {
   {
     const std::scoped_lock layout(layout_);
     pipes_.erase(name);
   }
   remove_path(data_->pipe_path(name));
-  return fmt::format("the pipe {} is forgotten; if its client subscribes again, it starts as a new one", name);
 }
 
 }  // namespace rowtap

@@ -18,7 +18,7 @@ bool is_stopped_for(const PipeRecord& record, Cause cause) { return record.fault
 std::string resume(PipeRecord& record) {
   const bool was_held = record.is_paused || record.fault;
   const bool had_notes = !record.notes.empty();
-  record.is_paused = false;
+  record.is_paused = record.is_vacant = false;
   record.clear_fault();
   if (was_held) return "goes on";
   record.notes.clear();
@@ -38,6 +38,7 @@ std::string rewind(PipeRecord& record, const std::string& to) {
     fail(ErrorKind::kUsage, "--to{}", problem.substr(kFlag.size()));
   }
   record.is_rewinding = true;
+  record.origin.reset();
   if (is_stopped_for(record, Cause::kEmptiedSink)) record.sink_has_checkpoint = false;
   record.fault.reset();
   record.doubts_catalog = false;
@@ -59,6 +60,7 @@ std::string skip(PipeRecord& record) {
          record.name, fault.message);
   }
   record.fault.reset();
+  record.origin.reset();
   record.skips.push_back(*fault.change);
   if (fault.change->seq) return fmt::format("skips seq {} of the transaction {}", *fault.change->seq, fault.change->tx);
   if (fault.change->tx.starts_with(ChangeName::kRowPrefix)) return "skips the snapshot's row that stopped it";
@@ -92,7 +94,11 @@ std::string snapshot(PipeRecord& record, const PipeCommand& command) {
 }
 
 std::string forget(PipeRecord& record) {
-  record = {.name = record.name, .is_paused = record.is_paused || record.fault, .is_forgotten = true};
+  record = {.name = record.name,
+            .is_paused = record.is_paused || record.fault,
+            .is_forgotten = true,
+            .is_vacant = record.client_id || record.is_vacant};
+  if (record.is_vacant) return "is forgotten; a client that subscribes next starts anew";
   return record.is_paused ? "is forgotten; a pipe of that name starts anew, and is paused until it is resumed"
                           : "is forgotten; a pipe of that name starts anew";
 }

@@ -239,7 +239,10 @@ std::string RunningService::carry_out(const PipeCommand& command, Pipe& pipe) {
     pipe.start();
     throw;
   }
-  if (drops_subscriber) return drop_subscriber(command.pipe);
+  if (drops_subscriber) {
+    drop_subscriber(command.pipe);
+    return result;
+  }
   pipe.start();
   if (command.verb != Verb::kRewind || !keeper.await_start(std::chrono::seconds(5))) return result;
   const PipeRecord moved = keeper.copy();

@@ -58,7 +58,7 @@ class RunningService final : public ServiceControl, public canal::Directory {
   void open_canal_port(const ServiceConfig& config);
   Pipe& destination_named(const std::string& name);
   Pipe& add_subscriber(Pipe& first, std::int64_t client_id);
-  std::string drop_subscriber(const std::string& name);
+  void drop_subscriber(const std::string& name);
 
   std::unique_ptr<DataDir> data_;
   // Before the pipes, which hold its requests.

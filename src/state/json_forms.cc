@@ -222,6 +222,7 @@ void to_json(Json& json, const PipeRecord& record) {
   write_if_present(json, "fault", record.fault);
   write_if_present(json, "client_id", record.client_id);
   write_if_present(json, "subscription", record.subscription);
+  if (record.is_vacant) json["vacant"] = true;
   write_if_present(json, "origin", record.origin);
 }
 
@@ -248,6 +249,7 @@ void from_json(const Json& json, PipeRecord& record) {
   read_if_present(json, "fault", record.fault);
   read_if_present(json, "client_id", record.client_id);
   read_if_present(json, "subscription", record.subscription);
+  record.is_vacant = json.value("vacant", false);
   read_if_present(json, "origin", record.origin);
 }
 

@@ -92,7 +92,9 @@ struct PipeRecord {
   // configured pipe serves the first client; each further one has a record of its own, named by subscriber_name().
   std::optional<std::int64_t> client_id;
   std::optional<std::string> subscription;
-  // Where the destination began, and so a further client does.
+  // Its client was forgotten. Until another comes or it is resumed, the relay log does not wait for it.
+  bool is_vacant = false;
+  // Where a further client begins: behind the last start, rewind, skip or change of keys.
   std::optional<Checkpoint> origin;
 
   void add_order(SnapshotOrder::Kind kind, SnapshotRequest request = {});

@@ -3,6 +3,7 @@
 import resource
 import socket
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -135,3 +136,13 @@ def test_a_thousand_idle_connections_keep_nobody_out(canal):
         assert early.read_ids(1) == [1]
         assert canal.subscribe(2).read_ids(1) == [1]
         canal.service.stop()
+
+
+def test_clients_with_large_batches_do_not_push_each_other_out(canal):
+    canal.start()
+    clients = [canal.subscribe(n) for n in range(9)]
+    canal.insert(1, size=9 << 20)
+    for client in clients:
+        client.send(GET, {3: 2000, 4: 0})
+    with ThreadPoolExecutor(len(clients)) as pool:
+        assert list(pool.map(lambda client: first_values(client.receive()[2]), clients)) == [[1]] * len(clients)

@@ -2,6 +2,8 @@
 
 import pytest
 from canal_socket import ROLLBACK, UNSUBSCRIBE, Refused, decode, first_values
+from proxy import Proxy
+from scene import purge_before
 
 pytestmark = pytest.mark.short_flavors("mysql-8.4", "mariadb")
 BY_ENTRIES = 'batch_mode = "entries"'
@@ -166,3 +168,109 @@ def test_a_pipe_that_stops_gives_all_before_the_fault(canal):
     assert "binlog_format" in canal.service.wait_for_state("example", "stopped")
     canal.service.command("pipe", "skip", "example")
     assert client.read_ids(1) == [3]
+
+
+def test_a_skip_a_rewind_and_new_keys_hold_for_a_later_client(canal):
+    canal.start()
+    first = canal.subscribe(1)
+    canal.insert(1)
+    canal.service.command("pipe", "rewind", "example", "--to", "now")
+    canal.insert(2)
+    assert first.read_ids(1) == [2] and canal.subscribe(2).read_ids(1) == [2]
+
+    canal.configure("ddl_isolation = true").reload()
+    canal.insert(3)
+    assert first.read_ids(1) == [3] and canal.subscribe(3).read_ids(1) == [3]
+
+    canal.scene.sql("SET binlog_format = STATEMENT", "INSERT INTO t VALUES (4, '')")
+    canal.service.wait_for_state("example", "stopped")
+    canal.service.command("pipe", "skip", "example")
+    canal.service.wait_until(lambda: canal.service.pipe("example")["skips"] == 1, "the skip")
+    canal.insert(5)
+    assert first.read_ids(1) == [5] and canal.subscribe(4).read_ids(1) == [5]
+
+
+def test_a_batch_that_is_made_ahead_passes_over_nothing(canal):
+    canal.scene.sql("CREATE TABLE other LIKE t")
+    canal.start(BY_ENTRIES)
+    canal.insert(1)
+    canal.insert(2, table="other")
+    canal.service.wait_until(
+        lambda: canal.service.source()["position"]["offset"] == canal.scene.transactions()[-1].end, "the intake"
+    )
+    client = canal.subscribe(patterns=r".*\.t")
+    client.ack(client.get(3, 0)[0])
+    canal.service.wait_until(lambda: canal.service.pipe("example")["lag_seconds"] > 3, "some time to pass")
+    assert canal.subscribe(patterns=".*").read_ids(1) == [2]
+
+
+def test_a_black_listed_table_cannot_stop_the_pipe(canal):
+    canal.scene.sql("CREATE TABLE checksums LIKE t")
+    canal.start("black_filter = '.*\\.checksums'")
+    canal.scene.sql("SET binlog_format = STATEMENT", "INSERT INTO checksums VALUES (1, '')")
+    canal.insert(2)
+    assert canal.subscribe().read_ids(1) == [2]
+
+
+def fill_with_unwanted(canal):
+    canal.scene.sql("CREATE TABLE IF NOT EXISTS other (n SERIAL, word MEDIUMTEXT)")
+    canal.scene.sql(*["INSERT INTO other (word) VALUES (REPEAT('w', 100000))"] * 40)
+
+
+SMALL_LOG = 'relay_max_size = "1MiB"'
+
+
+def test_a_forgotten_first_client_holds_nobody_back(canal):
+    canal.start(f"include = ['{canal.scene.db}.t']", source=SMALL_LOG)
+    canal.subscribe(7, "gone")
+    client = canal.subscribe(1001)
+    assert canal.service.pipe("example")["client"] == {"id": 7, "filter": "gone"}
+    assert "serves the client 7, with the filter gone" in canal.service.command("status")
+    canal.service.command("pipe", "pause", "example")
+    canal.service.command("pipe", "forget", "example")
+    fill_with_unwanted(canal)
+    canal.insert(1)
+    assert client.read_ids(1) == [1]
+    successor = canal.subscribe(8)
+    canal.insert(2)
+    assert successor.read_ids(1) == [2] and canal.service.pipe("example")["client"]["id"] == 8
+
+
+@pytest.mark.parametrize("is_catching_up", [False, True])
+def test_a_full_relay_log_ends_the_wait_for_a_full_batch(canal, is_catching_up):
+    canal.scene.restart_log()
+    start = f'from = "{canal.scene.start}"\n'
+    canal.insert(1)
+    fill_with_unwanted(canal)
+    canal.insert(2, size=2000)
+    pipe = f"include = ['{canal.scene.db}.t']\n"
+    canal.start(pipe + start * is_catching_up, source=start * (not is_catching_up) + SMALL_LOG)
+    client = canal.subscribe()
+    batch_id, entries = client.get(1, 0)
+    assert first_values(entries) == [1]
+    if not is_catching_up:
+        client.ack(batch_id)
+    assert first_values(client.get(1, 0)[1]) == [2]
+
+
+def test_what_was_caught_up_is_kept_until_it_is_acknowledged(canal):
+    canal.scene.restart_log()
+    canal.insert(1)
+    newer = canal.scene.server.rotate()
+    canal.start(f'from = "{canal.scene.start}"')
+    canal.insert(2)
+    client = canal.subscribe()
+    assert client.read_ids(2, acks=False) == [1, 2]
+    purge_before(canal.scene.server, newer)
+    assert client.subscribe().read_ids(2) == [1, 2]
+    canal.service.wait_until(lambda: not list(canal.service.data.glob("pipes/*/catch-up")), "the log to go")
+
+
+def test_gets_are_answered_while_the_pipe_waits_for_its_source(canal):
+    with Proxy(canal.scene.server.port) as proxy:
+        canal.scene.url = proxy.url
+        canal.start()
+        client = canal.subscribe()
+    canal.service.command("pipe", "rewind", "example", "--to", "now")
+    client.send(ROLLBACK)
+    assert client.get() == (-1, [])

@@ -21,7 +21,23 @@ void append_literally(std::string& glob, std::string_view text) {
   }
 }
 
+KeyPattern::Gap gap_for(const BoundTemplate::Slot& slot) {
+  const bool escapes_digits =
+      slot.escapes && (slot.separator == '-' || (slot.separator >= '0' && slot.separator <= '9'));
+  if (escapes_digits) return KeyPattern::Gap::kText;
+  const ColumnType type = slot.type;
+  if (type <= ColumnType::kYear) return KeyPattern::Gap::kInteger;
+  const bool has_colons = (type >= ColumnType::kTime && type <= ColumnType::kTimestamp) || type == ColumnType::kInet6;
+  return slot.is_raw || (has_colons && !slot.may_escape) ? KeyPattern::Gap::kAny : KeyPattern::Gap::kText;
+}
+
 }  // namespace
+
+KeyPattern KeyPattern::of(const BoundTemplate& key) {
+  KeyPattern pattern{.tail = key.tail()};
+  for (const BoundTemplate::Slot& slot : key.slots()) pattern.pieces.push_back({slot.lead, gap_for(slot)});
+  return pattern;
+}
 
 // It follows all the places that the pieces so far can reach, so no key makes it backtrack.
 bool KeyPattern::matches(std::string_view key) const {

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sink/template.h"
+
 namespace rowtap::redis {
 
 // The keys that a template gives for one table: fixed texts with gaps between them.
@@ -18,6 +20,9 @@ struct KeyPattern {
     std::string lead;
     Gap gap = Gap::kText;
   };
+
+  // What all renderings of the template look like.
+  static KeyPattern of(const BoundTemplate& key);
 
   [[nodiscard]] bool matches(std::string_view key) const;
   // For SCAN; it matches more.

@@ -185,7 +185,8 @@ KeyRegister::Families KeyRegister::families_hit_by(const Change& change) const {
     const bool lacks_name = change.table_name.empty() && rule->key.uses(Template::Source::kTable);
     if (rule->type != Rule::Type::kInvalidate || lacks_name || std::ranges::any_of(hit, is_its_own)) continue;
     const Table table = table_for(rule->key, change.database, change.table_name);
-    KeyFamily family = KeyFamily::of(*rule, table, BoundTemplate(rule->key, table, rule->key_escaping()).pattern());
+    KeyFamily family =
+        KeyFamily::of(*rule, table, KeyPattern::of(BoundTemplate(rule->key, table, rule->key_escaping())));
     const std::string json = family.to_json();
     hit.emplace(json, std::move(family));
   }

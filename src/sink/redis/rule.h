@@ -9,7 +9,8 @@
 
 #include "config/section.h"
 #include "rowtap/filter.h"
-#include "sink/redis/template.h"
+#include "sink/redis/key_pattern.h"
+#include "sink/template.h"
 
 namespace rowtap::redis {
 

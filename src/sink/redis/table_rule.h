@@ -23,7 +23,7 @@ class TableRule {
   bool mark_owner(const Table& table, Row row, Entry& entry, JsonWriter& json) const;
 
   [[nodiscard]] const Rule& rule() const noexcept { return *rule_; }
-  [[nodiscard]] KeyPattern pattern() const { return key_.pattern(); }
+  [[nodiscard]] KeyPattern pattern() const { return KeyPattern::of(key_); }
   // No two rows can have the same place, since the primary key is part of it.
   [[nodiscard]] bool place_is_unique() const noexcept { return place_is_unique_; }
   // The columns that locate() reads, and those that fill() does.

@@ -8,9 +8,8 @@
 #include "base/buffer.h"
 #include "config/section.h"
 #include "rowtap/change.h"
-#include "sink/redis/key_pattern.h"
 
-namespace rowtap::redis {
+namespace rowtap {
 
 // Text with placeholders: {column}, {column|raw}, {`any name`}, {db}, {table} and {pk}. {{ and }} are braces.
 struct Template {
@@ -43,6 +42,17 @@ enum class Escaping : std::uint8_t { kNever, kIfComposite, kAlways };
 // A template for the rows of one table.
 class BoundTemplate {
  public:
+  // The place of one column's value.
+  struct Slot {
+    std::string lead;
+    ColumnType type = ColumnType::kText;
+    bool is_raw = false;
+    // In the template; `escapes` is off for the lone column under kIfComposite.
+    bool may_escape = false;
+    bool escapes = false;
+    char separator = ':';
+  };
+
   BoundTemplate() = default;
   // Throws ErrorKind::kUsage if the table lacks a column.
   BoundTemplate(const Template& from, const Table& table, Escaping escaping);
@@ -52,17 +62,11 @@ class BoundTemplate {
   [[nodiscard]] bool meets_null(Row row) const noexcept;
   [[nodiscard]] const std::vector<std::size_t>& columns() const noexcept { return columns_; }
   [[nodiscard]] bool is_one_column() const noexcept;
-  // What all its renderings look like.
-  [[nodiscard]] KeyPattern pattern() const;
+  [[nodiscard]] const std::vector<Slot>& slots() const noexcept { return slots_; }
+  // What follows the last slot; without one, the whole text.
+  [[nodiscard]] const std::string& tail() const noexcept { return tail_; }
 
  private:
-  struct Slot {
-    std::string lead;
-    KeyPattern::Gap gap = KeyPattern::Gap::kText;
-    bool escapes = false;
-    char separator = ':';
-  };
-
   std::vector<Slot> slots_;
   // One for each slot.
   std::vector<std::size_t> columns_;
@@ -72,4 +76,4 @@ class BoundTemplate {
 // Stands in for a table of which only the name is known: it has the template's columns, as text, and a key of one.
 Table table_for(const Template& key, std::string_view database, std::string_view name);
 
-}  // namespace rowtap::redis
+}  // namespace rowtap

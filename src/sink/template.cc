@@ -1,4 +1,4 @@
-#include "sink/redis/template.h"
+#include "sink/template.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "change/value_text.h"
 #include "charset/name_case.h"
 
-namespace rowtap::redis {
+namespace rowtap {
 namespace {
 
 using Source = Template::Source;
@@ -90,12 +90,6 @@ std::vector<std::size_t> columns_of(const Template::Placeholder& placeholder, co
                           table_name, printable(nearest_word(placeholder.column, names))));
 }
 
-KeyPattern::Gap gap_for(ColumnType type, bool escapes, bool is_raw) {
-  if (type <= ColumnType::kYear) return KeyPattern::Gap::kInteger;
-  const bool has_colons = (type >= ColumnType::kTime && type <= ColumnType::kTimestamp) || type == ColumnType::kInet6;
-  return is_raw || (has_colons && !escapes) ? KeyPattern::Gap::kAny : KeyPattern::Gap::kText;
-}
-
 }  // namespace
 
 Template Template::parse(std::string text, SettingOrigin origin) {
@@ -141,8 +135,7 @@ BoundTemplate::BoundTemplate(const Template& from, const Table& table, Escaping 
     const bool escapes = escaping != Escaping::kNever && !placeholder.raw;
     for (const std::size_t column : columns_of(placeholder, table, from.origin)) {
       if (!slots_.empty() && !tail_.empty()) slots_.back().separator = tail_.front();
-      slots_.push_back(
-          {std::exchange(tail_, ":"), gap_for(table.columns[column].type, escapes, placeholder.raw), escapes});
+      slots_.push_back({std::exchange(tail_, ":"), table.columns[column].type, placeholder.raw, escapes, escapes});
       columns_.push_back(column);
     }
     tail_.clear();
@@ -170,16 +163,6 @@ bool BoundTemplate::is_one_column() const noexcept {
   return slots_.size() == 1 && slots_.front().lead.empty() && tail_.empty();
 }
 
-KeyPattern BoundTemplate::pattern() const {
-  KeyPattern pattern{.tail = tail_};
-  for (const Slot& slot : slots_) {
-    const bool escapes_digits =
-        slot.escapes && (slot.separator == '-' || (slot.separator >= '0' && slot.separator <= '9'));
-    pattern.pieces.push_back({slot.lead, escapes_digits ? KeyPattern::Gap::kText : slot.gap});
-  }
-  return pattern;
-}
-
 Table table_for(const Template& key, std::string_view database, std::string_view name) {
   Table table{.database = std::string(database), .name = std::string(name), .primary_key = {0}};
   for (const Template::Placeholder& placeholder : key.placeholders) {
@@ -188,4 +171,4 @@ Table table_for(const Template& key, std::string_view database, std::string_view
   return table;
 }
 
-}  // namespace rowtap::redis
+}  // namespace rowtap

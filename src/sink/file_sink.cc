@@ -14,7 +14,7 @@ constexpr std::size_t kBatchesInFlight = 4;
 
 struct FileOptions {
   std::string path;
-  MessageFormat format{};
+  MessageFormat format;
   std::uint64_t rotate_bytes = std::numeric_limits<std::uint64_t>::max();
   std::chrono::milliseconds rotate_age = std::chrono::milliseconds::max();
   std::optional<std::uint64_t> kept_files;
@@ -23,7 +23,7 @@ struct FileOptions {
 class FileSink final : public Sink {
  public:
   FileSink(FileOptions options, SinkContext context)
-      : options_(std::move(options)), context_(std::move(context)), lines_(options_.format) {}
+      : options_(std::move(options)), context_(std::move(context)), lines_(options_.format, context_) {}
 
   std::optional<std::string> open() override {
     file_ = std::make_unique<OutputFile>(options_.path, context_.state_path, options_.kept_files, context_.on_warning);
@@ -35,7 +35,7 @@ class FileSink final : public Sink {
   [[nodiscard]] std::size_t most_in_flight() const override { return kBatchesInFlight; }
 
   Room add(const Change& change) override {
-    lines_.add(change);
+    lines_.add_lines(change);
     const std::size_t size = lines_.text().size();
     if (size >= 2 * kBatchBytes) return Room::kNone;
     const std::uint64_t before = file_->size() < options_.rotate_bytes ? file_->size() : 0;
@@ -70,7 +70,7 @@ class FileSink final : public Sink {
 
   FileOptions options_;
   SinkContext context_;
-  MessageLines lines_;
+  SinkMessages lines_;
   std::unique_ptr<OutputFile> file_;
   // The checkpoint of the last batch that was sent, until it is committed.
   std::optional<std::string> uncommitted_;
@@ -82,6 +82,9 @@ class FileSettings final : public SinkSettings {
 
   [[nodiscard]] std::unique_ptr<Sink> make(SinkContext context) const override {
     return std::make_unique<FileSink>(options_, std::move(context));
+  }
+  [[nodiscard]] std::string needs_whole_rows(const Table& /*table*/, bool /*ignores_case*/) const override {
+    return why_whole_rows(options_.format);
   }
   [[nodiscard]] std::string target() const override { return "file:" + options_.path; }
 

@@ -16,7 +16,7 @@ struct HttpOptions {
   static HttpOptions read(const std::string& url, Section& pipe);
 
   HttpEndpoint endpoint;
-  MessageFormat format{};
+  MessageFormat format;
   // The body is one JSON array, not lines.
   bool as_array = false;
   std::size_t batch_changes = 1000;

@@ -46,7 +46,7 @@ class HttpSink final : public Sink {
       : receiver_(std::move(receiver)),
         options_(receiver_->options),
         context_(std::move(context)),
-        lines_(options_.format) {}
+        lines_(options_.format, context_) {}
 
   std::optional<std::string> open() override {
     const auto wait = std::chrono::ceil<std::chrono::milliseconds>(receiver_->leave_alone_until.load() - Clock::now());
@@ -58,7 +58,7 @@ class HttpSink final : public Sink {
   [[nodiscard]] bool keeps_checkpoint() const override { return false; }
 
   Room add(const Change& change) override {
-    lines_.add(change);
+    lines_.add_lines(change);
     return ++changes_ < options_.batch_changes && lines_.text().size() < options_.batch_bytes ? Room::kPlenty
                                                                                               : Room::kNone;
   }
@@ -113,7 +113,7 @@ class HttpSink final : public Sink {
   SinkContext context_;
   std::unique_ptr<HttpClient> client_;
   // The open batch.
-  MessageLines lines_;
+  SinkMessages lines_;
   std::size_t changes_ = 0;
   // The batch that was sent.
   std::string body_;
@@ -125,6 +125,9 @@ class HttpSettings final : public SinkSettings {
 
   [[nodiscard]] std::unique_ptr<Sink> make(SinkContext context) const override {
     return std::make_unique<HttpSink>(receiver_, std::move(context));
+  }
+  [[nodiscard]] std::string needs_whole_rows(const Table& /*table*/, bool /*ignores_case*/) const override {
+    return why_whole_rows(receiver_->options.format);
   }
   [[nodiscard]] std::string target() const override {
     // Enough to notice a change, and too few to tell one secret from all others.

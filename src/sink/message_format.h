@@ -1,34 +1,42 @@
 #pragma once
 
-#include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "config/section.h"
-#include "rowtap/json_writer.h"
+#include "pipe/sink.h"
+#include "rowtap/message_writer.h"
 
 namespace rowtap {
 
 // How a sink that delivers messages turns changes into bytes.
-enum class MessageFormat : std::uint8_t { kJson };
+using MessageFormat = FormatOptions;
 
-// The pipe's `format`.
-inline MessageFormat read_message_format(Section& pipe) {
-  pipe.choice("format", {"json"});
-  return MessageFormat::kJson;
-}
+// The pipe's `format`, and the keys that go with it.
+MessageFormat read_message_format(Section& pipe);
+// The same for a sink whose messages have keys, which also takes `tombstones`.
+MessageFormat read_keyed_message_format(Section& pipe);
 
-// A batch of messages, one a line.
-class MessageLines {
+// For SinkSettings::needs_whole_rows().
+std::string why_whole_rows(const MessageFormat& format);
+
+// A MessageWriter for a sink: a change that the format can't hold is a Refusal, and warnings go to the pipe's log.
+class SinkMessages {
  public:
-  explicit MessageLines(MessageFormat /*format*/) {}
+  SinkMessages(MessageFormat format, const SinkContext& context);
 
-  void add(const Change& change) { json_.append(change); }
-  // Lasts until the next add() or clear().
-  [[nodiscard]] std::string_view text() const noexcept { return json_.text(); }
-  void clear() { json_.clear(); }
+  // As MessageWriter::messages().
+  std::span<const Message> of(const Change& change);
+
+  // A batch of messages, one a line.
+  void add_lines(const Change& change);
+  // Lasts until the next call.
+  [[nodiscard]] std::string_view text() const noexcept { return writer_.text(); }
+  void clear() { writer_.clear(); }
 
  private:
-  JsonWriter json_;
+  MessageWriter writer_;
 };
 
 }  // namespace rowtap

@@ -66,13 +66,14 @@ class SharedOutput {
 
 class StdoutSink final : public Sink {
  public:
-  StdoutSink(MessageFormat format, const StopSignal& abort) : lines_(format), abort_(abort) {}
+  StdoutSink(const MessageFormat& format, const SinkContext& context)
+      : lines_(format, context), abort_(*context.abort) {}
 
   std::optional<std::string> open() override { return {}; }
   [[nodiscard]] bool keeps_checkpoint() const override { return false; }
 
   Room add(const Change& change) override {
-    lines_.add(change);
+    lines_.add_lines(change);
     return lines_.text().size() < kBatchBytes ? Room::kPlenty : Room::kNone;
   }
 
@@ -85,16 +86,19 @@ class StdoutSink final : public Sink {
   void confirm() override {}
 
  private:
-  MessageLines lines_;
+  SinkMessages lines_;
   const StopSignal& abort_;
 };
 
 class StdoutSettings final : public SinkSettings {
  public:
-  explicit StdoutSettings(MessageFormat format) noexcept : format_(format) {}
+  explicit StdoutSettings(MessageFormat format) noexcept : format_(std::move(format)) {}
 
   [[nodiscard]] std::unique_ptr<Sink> make(SinkContext context) const override {
-    return std::make_unique<StdoutSink>(format_, *context.abort);
+    return std::make_unique<StdoutSink>(format_, context);
+  }
+  [[nodiscard]] std::string needs_whole_rows(const Table& /*table*/, bool /*ignores_case*/) const override {
+    return why_whole_rows(format_);
   }
   [[nodiscard]] std::string target() const override { return "stdout"; }
 

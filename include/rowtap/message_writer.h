@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "rowtap/change.h"
+
+namespace rowtap {
+
+enum class Format : std::uint8_t { kJson, kCanalJson, kDebezium, kMaxwell };
+
+// See docs/formats.md. A switch that is not set has the format's own default.
+struct FormatOptions {
+  enum class Decimals : std::uint8_t { kPrecise, kString, kDouble };
+
+  Format format = Format::kJson;
+  // Messages for DDL, and for DML that is logged as a statement.
+  std::optional<bool> ddl;
+  std::optional<bool> truncates;
+  // An update that changes the primary key becomes a delete and an insert.
+  std::optional<bool> split_key_changes;
+  // A message without a value follows each delete that has a key.
+  std::optional<bool> tombstones;
+
+  // canal-json: the zone of TIMESTAMP values: `UTC`, `local`, `+08:00` or `Asia/Shanghai`.
+  std::string time_zone = "UTC";
+  // maxwell: a snapshot's rows are `bootstrap-insert`, not `insert`.
+  bool bootstrap = true;
+  // debezium: what it calls the topic prefix.
+  std::string server_name = "rowtap";
+  // debezium: keys and values carry their schema.
+  bool schema_block = false;
+  Decimals decimals = Decimals::kPrecise;
+  // debezium: BIGINT UNSIGNED is a decimal. Else it is an int64, and a value from 2^63 on is an error.
+  bool unsigned_as_decimal = false;
+
+  // Told once for each table that loses rows, or whose values can't be shown, without a message that says so.
+  std::function<void(const std::string&)> on_warning;
+};
+
+// One message for a broker. Its views last until the writer's next call, and no longer than the change.
+struct Message {
+  // JSON. Empty if the message has none, as for DDL and in most formats for a table without a primary key.
+  std::string_view key;
+  // JSON, without a line feed. Empty for a tombstone.
+  std::string_view value;
+  // The image that the key is taken from, with all of the key's columns. Empty unless the change is to a row.
+  Row row;
+  // Debezium's header on the parts of a key change. Empty on other messages.
+  std::string_view header_name;
+  std::string_view header_value;
+};
+
+// Turns changes into messages. No message holds more than one change. For one thread at a time.
+// A change that the format can't hold throws ErrorKind::kUnsupported, and leaves the writer as it was.
+class MessageWriter {
+ public:
+  // Throws ErrorKind::kUsage.
+  explicit MessageWriter(const FormatOptions& options);
+  MessageWriter(MessageWriter&& other) noexcept;
+  MessageWriter& operator=(MessageWriter&& other) noexcept;
+  ~MessageWriter();
+
+  // The change's messages in their order: none, one, or up to three for a key change. It discards text().
+  std::span<const Message> messages(const Change& change);
+
+  // Adds the value of each of the change's messages as a line. Keys and tombstones have no place there.
+  void append(const Change& change);
+  // The lines so far; the view lasts until the next call.
+  [[nodiscard]] std::string_view text() const noexcept;
+  void clear();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace rowtap

@@ -83,6 +83,22 @@ std::string Section::State::amount(const ConfigNode& node, std::string_view expe
   return std::string(without_blanks(text(node, expected)));
 }
 
+void Section::State::collect_texts(ConfigNode& node, const std::string& prefix,
+                                   std::vector<std::pair<std::string, std::string>>& entries) const {
+  node.asked.clear();
+  for (ConfigNode& child : node.children) {
+    node.asked.push_back(child.key);
+    const std::string name = prefix + child.key;
+    if (child.kind == Kind::kTable) {
+      collect_texts(child, name + '.', entries);
+    } else if (child.kind == Kind::kFlag) {
+      entries.emplace_back(name, child.number != 0 ? "true" : "false");
+    } else {
+      entries.emplace_back(name, child.kind == Kind::kInteger ? child.text : text(child));
+    }
+  }
+}
+
 Section Section::State::open(ConfigNode& node, std::string_view header) const {
   if (node.kind != Kind::kTable) refuse_type(node, fmt::format("a table that begins with {}", header));
   return Section(std::make_shared<State>(State{document, &node}));
@@ -221,11 +237,7 @@ std::vector<std::pair<std::string, std::string>> Section::text_table(std::string
   ConfigNode* node = state_->ask(key);
   if (node == nullptr) return entries;
   if (node->kind != Kind::kTable) state_->refuse_type(*node, R"(a table such as { name = "text" })");
-  node->asked.clear();
-  for (const ConfigNode& child : node->children) {
-    node->asked.push_back(child.key);
-    entries.emplace_back(child.key, state_->text(child));
-  }
+  state_->collect_texts(*node, "", entries);
   return entries;
 }
 

@@ -63,7 +63,7 @@ class Section {
   std::optional<std::vector<std::string>> texts(std::string_view key);
   // `true`, what texts() takes, or an array with both. False and empty if absent.
   std::pair<bool, std::vector<std::string>> flag_and_texts(std::string_view key);
-  // A table of strings under names of the user's choice, in the file's order. Empty if absent.
+  // Strings, integers and flags as text, under names of the user's choice, which may have dots. Empty if absent.
   std::vector<std::pair<std::string, std::string>> text_table(std::string_view key);
 
   // If the key is absent, a misspelling of it is reported in preference.

@@ -30,6 +30,9 @@ struct Section::State {
   [[nodiscard]] std::string text(const ConfigNode& node, std::string_view expected = "text in quotes") const;
   // Text, or a number's digits.
   [[nodiscard]] std::string amount(const ConfigNode& node, std::string_view expected) const;
+  // For text_table(). TOML makes tables of the dotted parts of a name.
+  void collect_texts(ConfigNode& node, const std::string& prefix,
+                     std::vector<std::pair<std::string, std::string>>& entries) const;
   [[nodiscard]] Section open(ConfigNode& node, std::string_view header) const;
 };
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/parse_number.h"
 
 // Redis's protocol. Every word goes behind its length, so no text can become part of a command.
 namespace rowtap::redis {
@@ -61,12 +62,5 @@ struct Reply {
   // In an array of names and values; nil if there is no such name.
   [[nodiscard]] const Reply& field(std::string_view name) const noexcept;
 };
-
-template <typename Number>
-std::optional<Number> parse_number(std::string_view text, int base = 10) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 }  // namespace rowtap::redis

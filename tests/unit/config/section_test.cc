@@ -126,6 +126,12 @@ TEST(Section, KeepsTheOrderOfTheFile) {
   EXPECT_EQ(refusal_of([&] { root.reject_unknown_keys(); }), "accepted");
 }
 
+TEST(Section, TakesDottedNamesAndBareValuesInATableOfTexts) {
+  Section root = parse("[m]\na.b.c = 5\na.d = true\n'e.f' = 'g'");
+  EXPECT_THAT(root.text_table("m"), ElementsAre(Pair("a.b.c", "5"), Pair("a.d", "true"), Pair("e.f", "g")));
+  EXPECT_EQ(refusal_of([&] { root.reject_unknown_keys(); }), "accepted");
+}
+
 TEST(Section, DigestsSettingsAndNotLayout) {
   const auto digest = [](const std::string& toml) { return parse(toml).digest(); };
   EXPECT_EQ(digest("a = 'x'\n[t]\nb = 1\nc = [1, 2]"), digest("# note\nt = {c = [1,2], b = 0x1}\na = \"x\""));

@@ -56,6 +56,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT ROWTAP_FUZZ)
                     sqlite3 tomlplusplus)
   # For its headers; sink/curl_library.h loads it.
   pkg_check_modules(CURL REQUIRED libcurl)
+  # The same for sink/kafka/library.h.
+  pkg_check_modules(RDKAFKA REQUIRED rdkafka>=2.0)
   set(service_sources ${all_sources})
   list(FILTER service_sources INCLUDE REGEX "${service_layers}")
   add_library(rowtap_service STATIC ${service_sources})
@@ -63,6 +65,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT ROWTAP_FUZZ)
   target_link_libraries(rowtap_service PUBLIC rowtap rowtap_internals PkgConfig::SERVICE_LIBRARIES ${CMAKE_DL_LIBS})
   set_source_files_properties(src/sink/curl_library.cc src/sink/http_client.cc PROPERTIES INCLUDE_DIRECTORIES
                               "${CURL_INCLUDE_DIRS}")
+  file(GLOB kafka_sources src/sink/kafka/*.cc)
+  set_source_files_properties(${kafka_sources} PROPERTIES INCLUDE_DIRECTORIES "${RDKAFKA_INCLUDE_DIRS}")
 
   find_package(CLI11 REQUIRED)
   file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cc)

@@ -74,8 +74,11 @@ NameFilter::NameFilter(std::string_view text) {
 }
 
 bool NameFilter::matches(std::string_view database, std::string_view table) const {
+  return !empty() && matches(fmt::format("{}.{}", database, table));
+}
+
+bool NameFilter::matches(std::string_view name) const {
   if (empty()) return false;
-  const std::string name = fmt::format("{}.{}", database, table);
   const std::unique_ptr<pcre2_match_data, void (*)(pcre2_match_data*)> data(pcre2_match_data_create(1, nullptr),
                                                                             pcre2_match_data_free);
   const std::unique_ptr<pcre2_match_context, void (*)(pcre2_match_context*)> limits(pcre2_match_context_create(nullptr),

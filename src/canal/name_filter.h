@@ -17,6 +17,7 @@ class NameFilter {
 
   [[nodiscard]] bool empty() const noexcept { return patterns_.empty(); }
   // Throws ErrorKind::kUsage if it takes too many steps to tell.
+  [[nodiscard]] bool matches(std::string_view name) const;
   [[nodiscard]] bool matches(std::string_view database, std::string_view table) const;
 
  private:

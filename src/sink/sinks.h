@@ -13,6 +13,7 @@ std::shared_ptr<const SinkSettings> read_sink(Section& pipe);
 
 // One for each kind of sink; `url` is the value of `sink`.
 std::shared_ptr<const SinkSettings> read_redis_sink(const std::string& url, Section& pipe);
+std::shared_ptr<const SinkSettings> read_kafka_sink(const std::string& url, Section& pipe);
 std::shared_ptr<const SinkSettings> read_file_sink(const std::string& url, Section& pipe);
 std::shared_ptr<const SinkSettings> read_stdout_sink(Section& pipe);
 std::shared_ptr<const SinkSettings> read_http_sink(const std::string& url, Section& pipe);

@@ -12,6 +12,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "blackbox"))
 
 from http_receiver import Receiver
+from kafka_server import Kafka
 from redis_servers import Redis
 from servers import FLAVORS, Server, program
 
@@ -20,6 +21,7 @@ from service import Service
 __all__ = [
     "FLAVORS",
     "Command",
+    "Kafka",
     "Receiver",
     "Redis",
     "Server",

@@ -16,6 +16,8 @@ constexpr auto kFirstStep = 250ms;
 constexpr auto kLongestStep = 4000ms;
 // Enough to try each address of each host.
 constexpr auto kLeastConnecting = 1500ms;
+// Earlier ones send their nonce twice, which the broker reports as a wrong password.
+constexpr int kSoundScramVersion = 0x02060100;
 
 struct Verdict {
   ErrorKind kind = ErrorKind::kConnection;
@@ -151,9 +153,14 @@ void Client::fail_waiting(std::string_view doing) const {
 }
 
 void Client::fail(std::string_view doing, rd_kafka_resp_err_t code, const char* detail) const {
-  const Verdict verdict = verdict_on(code);
-  rowtap::fail(verdict.kind, "kafka://{}: can't {}: {}{}", cluster_.broker_list(), doing,
-               cluster_.without_secrets(detail == nullptr ? kafka_.err2str(code) : detail), verdict.advice);
+  const std::string reason = cluster_.without_secrets(detail == nullptr ? kafka_.err2str(code) : detail);
+  Verdict verdict = verdict_on(code);
+  if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION && kafka_.version() < kSoundScramVersion &&
+      reason.find("SCRAM") != std::string::npos) {
+    verdict.advice =
+        "; check the security.protocol and sasl properties. Kafka 4 takes SCRAM only from librdkafka 2.6.1 on";
+  }
+  rowtap::fail(verdict.kind, "kafka://{}: can't {}: {}{}", cluster_.broker_list(), doing, reason, verdict.advice);
 }
 
 }  // namespace rowtap::kafka

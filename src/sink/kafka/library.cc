@@ -11,13 +11,12 @@ constexpr int kLeastVersion = 0x02000000;
 
 Library load_library() {
   const SharedLibrary library("librdkafka.so.1", "a Kafka sink needs librdkafka 2.0 or later", "librdkafka1");
-  decltype(&::rd_kafka_version) version = nullptr;
-  library.look_up("rd_kafka_version", version);
-  if (version() < kLeastVersion) {
+  Library kafka{};
+  library.look_up("rd_kafka_version", kafka.version);
+  if (kafka.version() < kLeastVersion) {
     fail(ErrorKind::kUnsupported, "a Kafka sink needs librdkafka 2.0 or later; the one that is installed is older");
   }
 
-  Library kafka{};
   library.look_up("rd_kafka_AdminOptions_destroy", kafka.admin_options_destroy);
   library.look_up("rd_kafka_AdminOptions_new", kafka.admin_options_new);
   library.look_up("rd_kafka_AdminOptions_set_operation_timeout", kafka.admin_options_set_operation_timeout);

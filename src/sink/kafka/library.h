@@ -69,6 +69,7 @@ struct Library {
   decltype(&::rd_kafka_topic_new) topic_new;
   decltype(&::rd_kafka_topic_result_error) topic_result_error;
   decltype(&::rd_kafka_topic_result_error_string) topic_result_error_string;
+  decltype(&::rd_kafka_version) version;
 };
 
 // Throws ErrorKind::kUnsupported if it is not installed, or too old.

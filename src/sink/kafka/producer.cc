@@ -193,7 +193,11 @@ void Producer::give_up(Failure failure) {
 
 void Producer::flush() {
   client_.await("write messages", [this](int milliseconds) {
-    return kafka_.flush(client_.handle(), milliseconds) == RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (kafka_.flush(client_.handle(), milliseconds) == RD_KAFKA_RESP_ERR_NO_ERROR) return true;
+    // Once one has failed, the library may hold others back until they time out.
+    const std::lock_guard lock(mutex_);
+    if (failures_.empty()) client_.check_health("write messages");
+    return !failures_.empty();
   });
   packed_bytes_.clear();
   const std::lock_guard lock(mutex_);

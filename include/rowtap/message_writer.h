@@ -27,6 +27,9 @@ struct FormatOptions {
   // A message without a value follows each delete that has a key.
   std::optional<bool> tombstones;
 
+  // append() writes `{"key":…,"value":…}` for each message, tombstones too.
+  bool with_keys = false;
+
   // canal-json: the zone of TIMESTAMP values: `UTC`, `local`, `+08:00` or `Asia/Shanghai`.
   std::string time_zone = "UTC";
   // maxwell: a snapshot's rows are `bootstrap-insert`, not `insert`.
@@ -36,16 +39,20 @@ struct FormatOptions {
   // debezium: keys and values carry their schema.
   bool schema_block = false;
   Decimals decimals = Decimals::kPrecise;
-  // debezium: BIGINT UNSIGNED is a decimal. Else it is an int64, and a value from 2^63 on is an error.
+  // debezium: BIGINT UNSIGNED is a precise decimal, not an int64.
   bool unsigned_as_decimal = false;
 
   // Told once for each table that loses rows, or whose values can't be shown, without a message that says so.
   std::function<void(const std::string&)> on_warning;
 };
 
+// `json`, `canal-json`, `debezium` or `maxwell`; `precise`, `string` or `double`. Others throw ErrorKind::kUsage.
+Format format_named(std::string_view name);
+FormatOptions::Decimals decimals_named(std::string_view name);
+
 // One message for a broker. Its views last until the writer's next call, and no longer than the change.
 struct Message {
-  // JSON. Empty if the message has none, as for DDL and in most formats for a table without a primary key.
+  // JSON. Empty if the message has none, as for DDL and for a table without a primary key.
   std::string_view key;
   // JSON, without a line feed. Empty for a tombstone.
   std::string_view value;
@@ -66,10 +73,11 @@ class MessageWriter {
   MessageWriter& operator=(MessageWriter&& other) noexcept;
   ~MessageWriter();
 
-  // The change's messages in their order: none, one, or up to three for a key change. It discards text().
+  // The change's messages in their order: none, one, or up to three for a key change. It discards text(),
+  // so a writer is for either this or append().
   std::span<const Message> messages(const Change& change);
 
-  // Adds the value of each of the change's messages as a line. Keys and tombstones have no place there.
+  // Adds a line for each of the change's messages. Unless `with_keys`, it is the value, and tombstones are left out.
   void append(const Change& change);
   // The lines so far; the view lasts until the next call.
   [[nodiscard]] std::string_view text() const noexcept;

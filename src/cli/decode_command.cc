@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "cli/format_flags.h"
 #include "cli/print_stream.h"
 #include "cli/source_flags.h"
 #include "cli/stream_flags.h"
@@ -13,13 +14,15 @@ struct DecodeFlags {
   std::vector<std::string> paths;
   SourceFlags source;
   StreamFlags stream;
+  FormatFlags format;
 };
 
 int decode(const DecodeFlags& flags) {
   const StreamOptions options = flags.stream.options();
+  MessageWriter lines = flags.format.writer();
   const auto server = flags.source.given() ? std::optional(flags.source.address()) : std::nullopt;
   ChangeStream stream = ChangeStream::from_files(flags.paths, options, server);
-  print_stream(stream);
+  print_stream(stream, lines);
   return 0;
 }
 
@@ -34,6 +37,7 @@ void add_decode_command(Program& program) {
   command.arguments("FILE", flags->paths, "Binlogs or relay logs (plain, gzip, zstd), a directory, an index, or -");
   flags->stream.add_to(command, true);
   flags->source.add_to(command, false);
+  flags->format.add_to(command);
 }
 
 }  // namespace rowtap::cli

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "rowtap/error.h"
-#include "rowtap/json_writer.h"
 
 namespace rowtap::cli {
 namespace {
@@ -17,7 +16,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t kFlushBytes = std::size_t{64} << 10;
 
 // False if nobody reads any more.
-bool flush(JsonWriter& lines) {
+bool flush(MessageWriter& lines) {
   for (std::string_view rest = lines.text(); !rest.empty();) {
     const ssize_t count = ::write(STDOUT_FILENO, rest.data(), rest.size());
     if (count >= 0) {
@@ -42,8 +41,7 @@ bool reader_is_gone() {
 }
 
 template <typename Stream>
-bool print_all(Stream& stream) {
-  JsonWriter lines;
+bool print_all(Stream& stream, MessageWriter& lines) {
   while (!stream.ended()) {
     std::span<const Change> changes;
     try {
@@ -54,7 +52,12 @@ bool print_all(Stream& stream) {
       throw;
     }
     for (const Change& change : changes) {
-      lines.append(change);
+      try {
+        lines.append(change);
+      } catch (...) {
+        flush(lines);
+        throw;
+      }
       if (lines.text().size() >= kFlushBytes && !flush(lines)) return false;
     }
     if (changes.empty() && (lines.text().empty() ? reader_is_gone() : !flush(lines))) return false;
@@ -64,8 +67,8 @@ bool print_all(Stream& stream) {
 
 }  // namespace
 
-bool print_stream(ChangeStream& stream) { return print_all(stream); }
+bool print_stream(ChangeStream& stream, MessageWriter& lines) { return print_all(stream, lines); }
 
-bool print_stream(Snapshot& snapshot) { return print_all(snapshot); }
+bool print_stream(Snapshot& snapshot, MessageWriter& lines) { return print_all(snapshot, lines); }
 
 }  // namespace rowtap::cli

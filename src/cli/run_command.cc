@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "base/words.h"
+#include "cli/format_flags.h"
 #include "cli/service_flags.h"
 #include "cli/source_flags.h"
 #include "service/service.h"
@@ -25,7 +26,7 @@ struct RunFlags {
 bool describes_a_pipe(const RunFlags& flags) {
   const OnePipeFlags& pipe = flags.pipe;
   return flags.source.is_typed() || pipe.snapshot || !pipe.include.empty() || !pipe.exclude.empty() ||
-         !(pipe.sink + pipe.data_dir + pipe.from + pipe.admin_listen + pipe.log_format).empty();
+         !(pipe.sink + pipe.format + pipe.data_dir + pipe.from + pipe.admin_listen + pipe.log_format).empty();
 }
 
 std::function<ServiceConfig()> config_loader(const RunFlags& flags) {
@@ -86,6 +87,7 @@ void add_run_command(Program& program) {
   flags->source.add_to(command, true);
   OnePipeFlags& pipe = flags->pipe;
   command.text("--sink", pipe.sink, "URL", "redis://HOST, file:PATH, stdout or http://HOST/PATH");
+  add_format_flag(command, pipe.format);
   command.text("--data-dir", pipe.data_dir, "DIR", "Where the relay log and the position are kept");
   command.text("--from", pipe.from, "POSITION", "Where the first run starts, as for tail (default: now)");
   command.toggle("--snapshot", pipe.snapshot, "First copy the rows that already exist");

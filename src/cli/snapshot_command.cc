@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/copy_flags.h"
+#include "cli/format_flags.h"
 #include "cli/print_stream.h"
 #include "cli/progress_bar.h"
 #include "cli/report.h"
@@ -18,6 +19,7 @@ struct SnapshotFlags {
   std::vector<std::string> include;
   std::vector<std::string> exclude;
   CopyFlags copy;
+  FormatFlags format;
   std::string retry_for;
 };
 
@@ -25,11 +27,12 @@ int take_snapshot(const SnapshotFlags& flags) {
   SnapshotOptions options{.filter = {flags.include, flags.exclude}, .copy = flags.copy.options()};
   if (!flags.retry_for.empty()) options.retry_for = duration_from_text(flags.retry_for);
   options.on_warning = above_progress_bar([](const std::string& message) { report("warning: " + message); });
+  MessageWriter lines = flags.format.writer();
   Snapshot snapshot = Snapshot::from_server(flags.source.address(), options);
   const StopOnSignal stop(snapshot);
   bool has_reader = true;
   try {
-    has_reader = print_stream(snapshot);
+    has_reader = print_stream(snapshot, lines);
   } catch (...) {
     erase_progress_bar();
     throw;
@@ -54,6 +57,7 @@ void add_snapshot_command(Program& program) {
   flags->copy.add_to(command);
   command.text("--retry-for", flags->retry_for, "DURATION",
                "Give up reconnecting, or waiting for a locked table, after this long (default: 1m)");
+  flags->format.add_to(command);
 }
 
 }  // namespace rowtap::cli

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/copy_flags.h"
+#include "cli/format_flags.h"
 #include "cli/print_stream.h"
 #include "cli/progress_bar.h"
 #include "cli/report.h"
@@ -17,6 +18,7 @@ namespace {
 struct TailFlags {
   SourceFlags source;
   StreamFlags stream;
+  FormatFlags format;
   std::uint32_t server_id = 0;
   std::string retry_for;
   bool snapshot = false;
@@ -34,6 +36,7 @@ int tail(const TailFlags& flags) {
   } else if (flags.copy.given()) {
     throw Error(ErrorKind::kUsage, "--where, --rows-per-second and --chunk-rows need --snapshot");
   }
+  MessageWriter lines = flags.format.writer();
   ChangeStream stream = ChangeStream::from_server(flags.source.address(), options);
   const StopOnSignal stop(stream);
   const auto report_position = [&stream] {
@@ -41,7 +44,7 @@ int tail(const TailFlags& flags) {
   };
   bool has_reader = true;
   try {
-    has_reader = print_stream(stream);
+    has_reader = print_stream(stream, lines);
   } catch (const Error& error) {
     erase_progress_bar();
     if (error.kind() == ErrorKind::kConnection) report_position();
@@ -73,6 +76,7 @@ void add_tail_command(Program& program) {
   flags->copy.add_to(command);
   command.text("--retry-for", flags->retry_for, "DURATION", "Give up reconnecting after this long (default: never)");
   command.number("--server-id", flags->server_id, "The id to use as a replica (default: a random one)");
+  flags->format.add_to(command);
 }
 
 }  // namespace rowtap::cli

@@ -24,6 +24,24 @@ void append_long_json_string(Buffer& out, std::string_view text) {
   out.push_back('"');
 }
 
+void append_json_field(Buffer& out, std::string_view lead, std::uint64_t number) {
+  out.append(lead);
+  out.commit(write_unsigned(out.reserve(kScalarTextRoom), number));
+}
+
+void append_compact_json(Buffer& out, std::string_view document) {
+  char* next = out.reserve(document.size());
+  bool in_string = false;
+  for (std::size_t at = 0; at < document.size(); ++at) {
+    const char byte = document[at];
+    *next = byte;
+    in_string = in_string != (byte == '"');
+    next += in_string || byte != ' ' ? 1 : 0;
+    if (byte == '\\' && at + 1 < document.size()) *next++ = document[++at];
+  }
+  out.commit(next);
+}
+
 void append_json_base64(Buffer& out, Bytes bytes) {
   char* next = out.reserve(base64_size(bytes.size()) + 2);
   *next++ = '"';

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "base/base64.h"
@@ -8,6 +10,12 @@
 
 // Values as JSON, appended to a buffer.
 namespace rowtap {
+
+template <std::size_t kSize>
+char* write_literal(char* out, const char (&text)[kSize]) noexcept {
+  std::memcpy(out, text, kSize - 1);
+  return out + kSize - 1;
+}
 
 void append_long_json_string(Buffer& out, std::string_view text);
 
@@ -22,6 +30,16 @@ inline void append_json_string(Buffer& out, std::string_view text) {
   *next++ = '"';
   out.commit(next);
 }
+
+// `lead` is JSON, such as `,"name":`.
+inline void append_json_field(Buffer& out, std::string_view lead, std::string_view text) {
+  out.append(lead);
+  append_json_string(out, text);
+}
+void append_json_field(Buffer& out, std::string_view lead, std::uint64_t number);
+
+// A valid document without the blanks between its tokens.
+void append_compact_json(Buffer& out, std::string_view document);
 
 void append_json_base64(Buffer& out, Bytes bytes);
 

@@ -269,6 +269,7 @@ std::string read_data_dir(const std::string& path) {
 
 ServiceConfig config_for_one_pipe(const OnePipeFlags& flags) {
   Pairs given{{"sink", flags.sink},
+              {"format", flags.format},
               {"data_dir", flags.data_dir},
               {"from", flags.from},
               {"admin_listen", flags.admin_listen},

@@ -33,6 +33,7 @@ std::string read_data_dir(const std::string& path);
 struct OnePipeFlags {
   ServerAddress source;
   std::string sink;
+  std::string format;
   std::string data_dir;
   std::string from;
   std::vector<std::string> include;

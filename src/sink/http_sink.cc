@@ -66,7 +66,8 @@ class HttpSink final : public Sink {
   // The request is made in confirm(), which is where a refusal belongs.
   void send(std::string_view /*checkpoint*/) override {
     body_.clear();
-    if (changes_ == 0) return;
+    changes_ = 0;
+    if (lines_.text().empty()) return;
     if (options_.as_array) body_ = '[';
     body_ += lines_.text();
     if (options_.as_array) {
@@ -74,7 +75,6 @@ class HttpSink final : public Sink {
       body_.back() = ']';
     }
     lines_.clear();
-    changes_ = 0;
   }
 
   void confirm() override {

@@ -13,10 +13,11 @@ namespace rowtap {
 // How a sink that delivers messages turns changes into bytes.
 using MessageFormat = FormatOptions;
 
-// The pipe's `format`, and the keys that go with it.
+// The pipe's `format`, and the keys that go with it, for a sink of lines.
 MessageFormat read_message_format(Section& pipe);
-// The same for a sink whose messages have keys, which also takes `tombstones`.
+// The same for a sink whose messages have keys of their own, and for one that has no use for keys.
 MessageFormat read_keyed_message_format(Section& pipe);
+MessageFormat read_keyless_message_format(Section& pipe);
 
 // For SinkSettings::needs_whole_rows().
 std::string why_whole_rows(const MessageFormat& format);

@@ -29,6 +29,7 @@ struct Settings {
   Rules rules;
   // If empty, it is made from the pipe's name.
   std::string checkpoint_key;
+  MessageFormat format;
   std::unique_ptr<ForeseenFamilies> foreseen = std::make_unique<ForeseenFamilies>();
 };
 
@@ -38,7 +39,7 @@ class RedisSink final : public Sink {
       : settings_(std::move(settings)),
         context_(std::move(context)),
         checkpoint_key_(settings_->checkpoint_key_of(context_.pipe)),
-        planner_(settings_->rules, context_.ignores_case),
+        planner_(settings_->rules, settings_->format, context_),
         register_(settings_->rules, *settings_->foreseen, context_, checkpoint_key_) {}
 
   std::optional<std::string> open() override {
@@ -194,6 +195,9 @@ class RedisSettings final : public SinkSettings {
   [[nodiscard]] std::string needs_whole_rows(const Table& table, bool ignores_case) const override {
     for (const TableRule& rule : bind(table, ignores_case)) {
       if (rule.needs_whole_rows()) return fmt::format("{} reads more than the primary key", rule.rule().name);
+      if (std::string reason = why_whole_rows(settings_->format); rule.rule().carries_events() && !reason.empty()) {
+        return reason;
+      }
     }
     return {};
   }
@@ -219,8 +223,13 @@ namespace rowtap {
 std::shared_ptr<const SinkSettings> read_redis_sink(const std::string& url, Section& pipe) {
   const std::optional<std::string> checkpoint_key = pipe.text("checkpoint_key");
   if (checkpoint_key == "") pipe.fail("checkpoint_key", "it is empty");
-  return std::make_shared<redis::RedisSettings>(
-      redis::Settings{redis::Address::parse(url, pipe), redis::Rules(pipe), checkpoint_key.value_or("")});
+  redis::Settings settings{redis::Address::parse(url, pipe), redis::Rules(pipe), checkpoint_key.value_or(""),
+                           read_keyless_message_format(pipe)};
+  if (settings.format.format != Format::kJson &&
+      std::ranges::none_of(settings.rules.configured(), &redis::Rule::carries_events)) {
+    pipe.fail("format", "it is for rules of the types list, stream and publish that have no value, and there is none");
+  }
+  return std::make_shared<redis::RedisSettings>(std::move(settings));
 }
 
 }  // namespace rowtap

@@ -27,6 +27,7 @@ struct Rule {
   [[nodiscard]] bool is_log() const noexcept {
     return type == Type::kList || type == Type::kStream || type == Type::kPublish;
   }
+  [[nodiscard]] bool carries_events() const noexcept { return is_log() && !value; }
   [[nodiscard]] bool is_row_hash() const noexcept { return type == Type::kHash && !field; }
   // A key holds one row, and is replaced whole.
   [[nodiscard]] bool has_key_per_row() const noexcept { return type == Type::kString || is_row_hash(); }

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/words.h"
+#include "change/row_images.h"
 #include "pipe/sink.h"
 
 namespace rowtap::redis {
@@ -36,7 +37,7 @@ WritePlanner::Plan WritePlanner::plan(const Change& change) {
     return {.writes = std::span(writes_).first(write_count_)};
   }
   Binding& binding = binding_of(*change.table);
-  const Row after = with_key_columns(change);
+  const Row after = after_with_key(change, merged_row_);
   for (const TableRule& rule : binding.rules) {
     if (rule.rule().is_log()) {
       plan_log(rule, change, after.empty() ? change.before : after);
@@ -78,18 +79,6 @@ void WritePlanner::keep() {
   }
 }
 
-// Under binlog_row_image=MINIMAL, an update has an unchanged primary key only in its image before.
-Row WritePlanner::with_key_columns(const Change& change) {
-  const std::vector<std::size_t>& key = change.table->primary_key;
-  const auto is_absent = [&](std::size_t column) { return change.after[column].is_absent(); };
-  if (change.before.empty() || change.after.empty() || std::ranges::none_of(key, is_absent)) return change.after;
-  merged_row_.assign(change.after.begin(), change.after.end());
-  for (const std::size_t column : key) {
-    if (is_absent(column)) merged_row_[column] = change.before[column];
-  }
-  return merged_row_;
-}
-
 void WritePlanner::plan_mirror(const TableRule& rule, const Change& change, Row after) {
   const Table& table = *change.table;
   const bool invalidates = rule.rule().type == Rule::Type::kInvalidate;
@@ -122,21 +111,26 @@ void WritePlanner::plan_mirror(const TableRule& rule, const Change& change, Row 
 }
 
 void WritePlanner::plan_log(const TableRule& rule, const Change& change, Row row) {
-  Entry& entry = draft(rule.rule(), Action::kPut).entry;
-  if (change.table != nullptr) {
-    require_columns(rule, *change.table, row, rule.place_columns());
-    require_columns(rule, *change.table, row, rule.content_columns());
-  }
-  if (!rule.locate(row, entry)) return;
+  const auto locate = [&](Row located) {
+    if (change.table != nullptr) {
+      require_columns(rule, *change.table, located, rule.place_columns());
+      require_columns(rule, *change.table, located, rule.content_columns());
+    }
+    Entry& entry = draft(rule.rule(), Action::kPut).entry;
+    return rule.locate(located, entry) ? &entry : nullptr;
+  };
   if (rule.rule().value) {
-    if (!rule.fill(*change.table, row, entry, json_)) return;
-  } else {
-    json_.clear();
-    json_.append(change);
-    entry.value.clear();
-    entry.value.append(json_.text().substr(0, json_.text().size() - 1));
+    Entry* const entry = locate(row);
+    if (entry != nullptr && rule.fill(*change.table, row, *entry, json_)) keep();
+    return;
   }
-  keep();
+  for (const Message& message : messages_.of(change)) {
+    Entry* const entry = locate(message.row);
+    if (entry == nullptr) continue;
+    entry->value.clear();
+    entry->value.append(message.value);
+    keep();
+  }
 }
 
 // A statement has no row, so it goes only where templates need none.
@@ -155,7 +149,7 @@ void WritePlanner::plan_statement(const Change& change) {
     const auto fits = [&](const Template& text) {
       return !text.depends_on_row() && !(table.name.empty() && text.uses(Template::Source::kTable));
     };
-    if (rule.is_log() && !rule.value && fits(rule.key) && (!rule.field || fits(*rule.field))) {
+    if (rule.carries_events() && fits(rule.key) && (!rule.field || fits(*rule.field))) {
       plan_log(TableRule(rule, table), change, {});
     }
   }

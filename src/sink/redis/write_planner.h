@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sink/message_format.h"
 #include "sink/redis/table_rule.h"
 
 namespace rowtap::redis {
@@ -17,7 +18,8 @@ class WritePlanner {
     std::span<const TableRule> new_rules;
   };
 
-  WritePlanner(const Rules& rules, bool ignores_case) : rules_(&rules), ignores_case_(ignores_case) {}
+  WritePlanner(const Rules& rules, const MessageFormat& format, const SinkContext& context)
+      : rules_(&rules), ignores_case_(context.ignores_case), messages_(format, context) {}
 
   // It lasts until the next call. Throws a Refusal, or ErrorKind::kUsage for a template that doesn't fit.
   Plan plan(const Change& change);
@@ -33,7 +35,6 @@ class WritePlanner {
   // Stays a draft unless keep() follows.
   Write& draft(const Rule& rule, Write::Action action, std::size_t ahead = 0);
   void keep();
-  Row with_key_columns(const Change& change);
   void plan_mirror(const TableRule& rule, const Change& change, Row after);
   void plan_log(const TableRule& rule, const Change& change, Row row);
   void plan_statement(const Change& change);
@@ -46,6 +47,7 @@ class WritePlanner {
   bool holds_large_write_ = false;
   std::vector<Value> merged_row_;
   JsonWriter json_;
+  SinkMessages messages_;
 };
 
 }  // namespace rowtap::redis

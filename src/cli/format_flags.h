@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "cli/flags.h"
+#include "rowtap/message_writer.h"
+
+namespace rowtap::cli {
+
+// --format alone.
+void add_format_flag(Flags& command, std::string& format);
+
+// --format and its switches, which tail, decode and snapshot share.
+class FormatFlags {
+ public:
+  void add_to(Flags& command);
+
+  // With warnings going to standard error. Throws ErrorKind::kUsage.
+  [[nodiscard]] MessageWriter writer() const;
+
+ private:
+  FormatOptions plain_;
+  std::string format_;
+  std::string decimals_;
+  std::string ddl_;
+  std::string truncates_;
+  std::string split_key_changes_;
+  std::string tombstones_;
+  std::string bootstrap_;
+};
+
+}  // namespace rowtap::cli

@@ -72,6 +72,28 @@ def test_a_key_change_is_a_delete_and_an_insert(pipe, scene):
     }
 
 
+def test_debezium_messages_have_their_tombstones_and_headers(pipe, scene):
+    scene.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
+    pipe.start('format = "debezium"\npartitions = 8')
+    scene.sql("INSERT INTO t VALUES (1, 5)", "UPDATE t SET id = 2", "DELETE FROM t")
+    records = pipe.wait_for("t", 6)
+    held = {
+        key: [(record.value and record.event["op"], record.headers) for record in records if record.key == key]
+        for key in by_key(records)
+    }
+    new, old = {"__debezium.newkey": '{"id":2}'}, {"__debezium.oldkey": '{"id":1}'}
+    assert held == {'{"id":1}': [("c", {}), ("d", new), (None, new)], '{"id":2}': [("c", old), ("d", {}), (None, {})]}
+
+
+@pytest.mark.parametrize("name", ["canal-json", "maxwell"])
+def test_other_formats_are_keyed_by_row_too(pipe, scene, name):
+    scene.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
+    pipe.start(f'format = "{name}"\npartitions = 8')
+    scene.sql(f"INSERT INTO t VALUES {values(range(30), ', 0')}", "UPDATE t SET n = 1", "DELETE FROM t")
+    kinds = [[event["type"].lower() for event in events] for events in by_key(pipe.wait_for("t", 90)).values()]
+    assert kinds == [["insert", "update", "delete"]] * 30
+
+
 def test_rules_choose_keys_and_partitions(pipe, scene, kafka):
     scene.sql(*(f"CREATE TABLE {name} (id INT PRIMARY KEY, owner VARCHAR(9))" for name in ("keyed", "placed", "whole")))
     pipe.start("""partitions = 8

@@ -4,7 +4,7 @@
 
 #include "base/fail.h"
 #include "base/words.h"
-#include "change/value_text.h"
+#include "change/row_images.h"
 #include "sink/kafka/producer.h"
 
 namespace rowtap::kafka {
@@ -32,6 +32,13 @@ Row filled_from(Row before, Row row, std::vector<Value>& room) {
 std::optional<std::size_t> first_absent(Row row, const std::vector<std::size_t>& columns) {
   const auto found = std::ranges::find_if(columns, [row](std::size_t column) { return row[column].is_absent(); });
   return found == columns.end() ? std::nullopt : std::optional(*found);
+}
+
+bool changes_any(const Change& update, const std::vector<std::size_t>& columns) {
+  if (const auto column = first_absent(update.before, columns)) refuse_unlogged(*update.table, *column);
+  return std::ranges::any_of(columns, [&](std::size_t column) {
+    return !update.after[column].is_absent() && !is_same_value(update.before[column], update.after[column]);
+  });
 }
 
 }  // namespace
@@ -95,26 +102,12 @@ void BatchBuilder::add_statement(const Change& change, Batch& batch) {
 
 void BatchBuilder::add_row_change(const Change& change, Batch& batch) {
   const Binding& binding = binding_of(*change.table);
-  const bool moves = moves_row(change, binding.route);
-  const std::span<const Message> messages = messages_.of(change);
-  // The format splits only where the primary key changes.
-  if (moves && messages.size() == 1) return add_move(change, binding, batch);
-  add_rows(change, messages, binding, batch);
-}
-
-bool BatchBuilder::moves_row(const Change& change, const TableRoute& route) {
-  if (change.operation != Operation::kUpdate || !options_.format.split_key_changes.value_or(false)) return false;
-  return std::ranges::any_of(route.columns(), [&](std::size_t column) {
-    const Value& before = change.before[column];
-    const Value& after = change.after[column];
-    if (before.is_absent()) refuse_unlogged(*change.table, column);
-    if (after.is_absent() || after.is_copy_of(before)) return false;
-    key_.clear();
-    scratch_.clear();
-    append_plain_text(key_, before);
-    append_plain_text(scratch_, after);
-    return key_.text() != scratch_.text();
-  });
+  const bool may_split = change.operation == Operation::kUpdate && options_.format.split_key_changes.value_or(false);
+  // Where the primary key changes, the format splits the update.
+  if (may_split && changes_any(change, binding.route.columns()) && !changes_primary_key(change)) {
+    return add_move(change, binding, batch);
+  }
+  add_rows(change, binding, batch);
 }
 
 void BatchBuilder::add_move(const Change& update, const Binding& binding, Batch& batch) {
@@ -122,7 +115,7 @@ void BatchBuilder::add_move(const Change& update, const Binding& binding, Batch&
   removal.operation = Operation::kDelete;
   removal.after = {};
   removal.last = false;
-  add_rows(removal, messages_.of(removal), binding, batch);
+  add_rows(removal, binding, batch);
 
   std::vector<Value> whole_row;
   Change insertion = update;
@@ -135,13 +128,12 @@ void BatchBuilder::add_move(const Change& update, const Binding& binding, Batch&
                     "SET GLOBAL binlog_row_image = 'FULL', or set split_key_changes = false",
                     printable(update.table->columns[absent - whole_row.begin()].name))};
   }
-  add_rows(insertion, messages_.of(insertion), binding, batch);
+  add_rows(insertion, binding, batch);
 }
 
-void BatchBuilder::add_rows(const Change& change, std::span<const Message> messages, const Binding& binding,
-                            Batch& batch) {
+void BatchBuilder::add_rows(const Change& change, const Binding& binding, Batch& batch) {
   const TableRoute& route = binding.route;
-  for (const Message& message : messages) {
+  for (const Message& message : messages_.of(change)) {
     Row row = message.row;
     if (first_absent(row, route.columns())) {
       row = filled_from(change.before, row, filled_row_);

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -37,10 +36,9 @@ class BatchBuilder {
   void add_row_change(const Change& change, Batch& batch);
   // As a delete and an insert.
   void add_move(const Change& update, const Binding& binding, Batch& batch);
-  void add_rows(const Change& change, std::span<const Message> messages, const Binding& binding, Batch& batch);
+  void add_rows(const Change& change, const Binding& binding, Batch& batch);
   void append(const Message& message, std::optional<std::string_view> key, const Topic& topic, std::int32_t partition,
               Batch& batch) const;
-  bool moves_row(const Change& change, const TableRoute& route);
 
   const Options& options_;
   const SinkContext& context_;

@@ -82,9 +82,6 @@ void read_routes(Section& pipe, Options& options) {
       if (pipe.has(key)) pipe.fail(key, "canal_mq chooses topics and partitions; leave one of the two out");
     }
     options.canal.emplace(*section, TimeZone::find(options.format.time_zone).value_or(TimeZone()));
-  } else if (!options.ddl_topic && options.format.format == Format::kDebezium) {
-    // Its DDL has another form than the rows, which the readers of a table's topic would fail at.
-    options.ddl_topic = Template{.tail = options.format.server_name};
   }
 }
 

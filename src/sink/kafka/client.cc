@@ -147,8 +147,9 @@ void Client::fail_waiting(std::string_view doing) const {
   const std::lock_guard lock(mutex_);
   if (!has_connected_ && !problem_.empty()) fail(doing, problem_code_, problem_.c_str());
   const std::string detail =
-      fmt::format("no answer in {:g}s{}{}", std::chrono::duration<double>(cluster_.timeout).count(),
-                  problem_.empty() ? "" : "; the last fault was ", problem_);
+      fmt::format("no answer in {:g}s; {}", std::chrono::duration<double>(cluster_.timeout).count(),
+                  problem_.empty() ? "if the brokers are only slow, raise timeout or lower batch_size"
+                                   : "the last fault was " + problem_);
   fail(doing, problem_code_, detail.c_str());
 }
 

@@ -75,7 +75,6 @@ class HttpClient::Impl {
   Impl(const HttpEndpoint& endpoint, const StopSignal& abort) : endpoint_(endpoint), abort_(abort) {
     curl_.reset(libcurl().easy_init());
     if (!curl_) throw std::bad_alloc();
-    set(CURLOPT_URL, endpoint.url.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_USERAGENT, "rowtap/" ROWTAP_VERSION);
     set(CURLOPT_NOSIGNAL, 1L);
@@ -85,7 +84,7 @@ class HttpClient::Impl {
     set(CURLOPT_TIMEOUT_MS, static_cast<long>(endpoint.timeout.count()));
     set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(endpoint.connect_timeout.count()));
     set(CURLOPT_ERRORBUFFER, detail_.data());
-    set(CURLOPT_WRITEFUNCTION, &discard);
+    set(CURLOPT_WRITEFUNCTION, &receive);
     set(CURLOPT_XFERINFOFUNCTION, &should_abort);
     set(CURLOPT_XFERINFODATA, &abort);
     set(CURLOPT_NOPROGRESS, 0L);
@@ -99,7 +98,10 @@ class HttpClient::Impl {
     set(CURLOPT_KEYPASSWD, "");  // Or OpenSSL would ask at the terminal.
   }
 
-  Answer post(const std::vector<std::string>& headers, std::string_view body) {
+  Answer request(const char* method, std::string_view resource, const std::vector<std::string>& headers,
+                 std::string_view body, bool keeps_body) {
+    set(CURLOPT_URL, (endpoint_.url + std::string(resource)).c_str());
+    set(CURLOPT_CUSTOMREQUEST, method);
     // An empty Expect spares a round trip before a large body.
     Owner<curl_slist, &CurlLibrary::slist_free_all> list(libcurl().slist_append(nullptr, "Expect:"));
     for (const std::string& header : headers) {
@@ -108,9 +110,14 @@ class HttpClient::Impl {
     set(CURLOPT_HTTPHEADER, list.get());
     headers_ = std::move(list);
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
-    set(CURLOPT_POSTFIELDS, body.data());
-    const CURLcode code = libcurl().easy_perform(curl_.get());
+    set(CURLOPT_POSTFIELDS, body.empty() ? "" : body.data());
+    if (std::string_view(method) == "GET") set(CURLOPT_HTTPGET, 1L);
     Answer answer;
+    set(CURLOPT_WRITEDATA, keeps_body ? &answer.body : nullptr);
+    const CURLcode code = libcurl().easy_perform(curl_.get());
+    if (code == CURLE_WRITE_ERROR) {
+      fail(ErrorKind::kConnection, "{}: an answer is over {} MiB", endpoint_.origin, kMostAnswerBytes >> 20);
+    }
     curl_off_t seconds = 0;
     libcurl().easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &answer.status);
     libcurl().easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &seconds);
@@ -121,8 +128,13 @@ class HttpClient::Impl {
   }
 
  private:
-  // An answer's body may repeat rows, so it is not even shown in errors.
-  static std::size_t discard(char* /*bytes*/, std::size_t size, std::size_t count, void* /*context*/) noexcept {
+  static constexpr std::size_t kMostAnswerBytes = std::size_t{512} << 20;
+
+  static std::size_t receive(char* bytes, std::size_t size, std::size_t count, void* context) noexcept {
+    if (auto* const body = static_cast<std::string*>(context)) {
+      if (body->size() + size * count > kMostAnswerBytes) return 0;
+      body->append(bytes, size * count);
+    }
     return size * count;
   }
 
@@ -172,7 +184,12 @@ HttpClient::HttpClient(const HttpEndpoint& endpoint, const StopSignal& abort)
 HttpClient::~HttpClient() = default;
 
 HttpClient::Answer HttpClient::post(const std::vector<std::string>& headers, std::string_view body) {
-  return impl_->post(headers, body);
+  return impl_->request("POST", {}, headers, body, false);
+}
+
+HttpClient::Answer HttpClient::request(const char* method, std::string_view resource,
+                                       const std::vector<std::string>& headers, std::string_view body) {
+  return impl_->request(method, resource, headers, body, true);
 }
 
 }  // namespace rowtap

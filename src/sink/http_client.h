@@ -32,13 +32,15 @@ struct HttpEndpoint {
   std::string tls_key;
 };
 
-// Posts to one endpoint, over a connection that it keeps. It follows no redirect.
+// Sends to one endpoint, over a connection that it keeps. It follows no redirect.
 class HttpClient {
  public:
   struct Answer {
     long status = 0;
     // Zero without a Retry-After.
     std::chrono::seconds retry_after{};
+    // From request() alone. It may repeat rows, so it is not for messages.
+    std::string body;
   };
 
   // Both must outlive it.
@@ -47,6 +49,9 @@ class HttpClient {
 
   // Each header is `Name: value`. Without an answer it throws ErrorKind::kConnection, kAccess or Stopped.
   Answer post(const std::vector<std::string>& headers, std::string_view body);
+  // The same, with the answer's body. `resource` goes behind the endpoint's URL; a GET sends no body.
+  Answer request(const char* method, std::string_view resource, const std::vector<std::string>& headers,
+                 std::string_view body);
 
  private:
   class Impl;

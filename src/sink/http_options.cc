@@ -52,10 +52,12 @@ void read_time(Section& pipe, std::string_view key, std::chrono::milliseconds& t
   if (time < 1ms || time > 24h) pipe.fail(key, "it must be from 1ms to 24h");
 }
 
-std::string read_tls_file(Section& pipe, std::string_view key, const HttpEndpoint& endpoint) {
+std::string read_tls_file(Section& pipe, std::string_view key, const HttpEndpoint& endpoint,
+                          std::string_view tls_scheme) {
   const std::optional<std::string> path = pipe.path(key);
   if (!path) return {};
-  if (!endpoint.origin.starts_with("https:")) pipe.fail(key, "it needs a sink that begins with https://");
+  if (!endpoint.origin.starts_with("https:"))
+    pipe.fail(key, fmt::format("it needs a sink that begins with {}://", tls_scheme));
   if (::access(path->c_str(), R_OK) != 0) pipe.fail(key, fmt::format("can't read that file: {}", std::strerror(errno)));
   return *path;
 }
@@ -66,16 +68,20 @@ HttpEndpoint read_endpoint(const std::string& url, Section& pipe) {
     pipe.fail("sink",
               "the form is https://user:password@host:port/path, with %XX for spaces and for signs in the login: / is "
               "%2F there, and @ is %40 anywhere but before the host");
-  read_time(pipe, "timeout", endpoint->timeout);
-  read_time(pipe, "connect_timeout", endpoint->connect_timeout);
-  endpoint->tls_ca = read_tls_file(pipe, "tls_ca", *endpoint);
-  endpoint->tls_cert = read_tls_file(pipe, "tls_cert", *endpoint);
-  endpoint->tls_key = read_tls_file(pipe, "tls_key", *endpoint);
-  if (endpoint->tls_cert.empty() && !endpoint->tls_key.empty()) pipe.fail("tls_key", "it needs tls_cert");
+  read_connection_keys(pipe, *endpoint, "https");
   return *endpoint;
 }
 
 }  // namespace
+
+void read_connection_keys(Section& pipe, HttpEndpoint& endpoint, std::string_view tls_scheme) {
+  read_time(pipe, "timeout", endpoint.timeout);
+  read_time(pipe, "connect_timeout", endpoint.connect_timeout);
+  endpoint.tls_ca = read_tls_file(pipe, "tls_ca", endpoint, tls_scheme);
+  endpoint.tls_cert = read_tls_file(pipe, "tls_cert", endpoint, tls_scheme);
+  endpoint.tls_key = read_tls_file(pipe, "tls_key", endpoint, tls_scheme);
+  if (endpoint.tls_cert.empty() && !endpoint.tls_key.empty()) pipe.fail("tls_key", "it needs tls_cert");
+}
 
 HttpOptions HttpOptions::read(const std::string& url, Section& pipe) {
   HttpOptions options{read_endpoint(url, pipe), read_message_format(pipe)};

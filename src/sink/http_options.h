@@ -11,6 +11,9 @@
 
 namespace rowtap {
 
+// Time limits and TLS files. `tls_scheme` is how a `sink` with TLS begins.
+void read_connection_keys(Section& pipe, HttpEndpoint& endpoint, std::string_view tls_scheme);
+
 // The keys of a pipe with an HTTP sink.
 struct HttpOptions {
   static HttpOptions read(const std::string& url, Section& pipe);

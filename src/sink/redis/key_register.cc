@@ -18,25 +18,6 @@ std::string name_of(std::string_view database, std::string_view table) {
   return printable(fmt::format("{}.{}", database, table));
 }
 
-std::optional<Loss> loss_of(const Change& change) {
-  if (change.operation == Operation::kTruncate) return Loss::kTruncate;
-  if (change.drops) return Loss::kDrop;
-  const bool stays = change.new_database == change.database && change.new_table_name == change.table_name;
-  return change.new_table_name.empty() || stays ? std::nullopt : std::optional(Loss::kRename);
-}
-
-// gh-ost and pt-online-schema-change put a copy of the table in its place, and move it to _NAME_del or _NAME_old.
-bool is_cutover(const Change& change) {
-  std::string_view name = change.new_table_name;
-  if (!name.ends_with("_del") && !name.ends_with("_old")) return false;
-  const std::string stem = fmt::format("_{}_", change.table_name);
-  while (name.starts_with("__") && !name.starts_with(stem)) name.remove_prefix(1);
-  return name.starts_with(stem) && !change.last;
-}
-
-// As a dead letter, the statement would leave all the table's keys stale.
-[[noreturn]] void stop_at_loss(std::string reason) { throw Refusal{.reason = std::move(reason), .always_stops = true}; }
-
 }  // namespace
 
 KeyRegister::KeyRegister(const Rules& rules, ForeseenFamilies& foreseen, const SinkContext& context,
@@ -245,10 +226,7 @@ const std::vector<ForeignFamily>& KeyRegister::foreign_families(Store& store) {
 }
 
 void KeyRegister::warn_of_unlogged_rows(const Change& change) const {
-  if (change.operation == Operation::kTruncate || change.table_name.empty()) return;
-  const std::string sql = lower_name(change.sql);
-  const auto has = [&](std::string_view words) { return sql.find(words) != std::string::npos; };
-  if (!has("drop partition") && !has("truncate partition") && !has("exchange partition")) return;
+  if (!loses_partition(change)) return;
   context_->on_warning(
       fmt::format("the server does not log the rows of the partition that {} has lost, so their keys stay in Redis",
                   name_of(change.database, change.table_name)));

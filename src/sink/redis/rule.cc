@@ -8,29 +8,17 @@ namespace rowtap::redis {
 namespace {
 
 using Type = Rule::Type;
-using Effects = std::array<Rule::Effect, 4>;
 
 constexpr std::array<std::string_view, 8> kTypeNames{"string", "hash",   "set",     "zset",
                                                      "list",   "stream", "publish", "invalidate"};
-constexpr std::array<std::string_view, 4> kLossSettings{"on_truncate", "on_drop", "on_rename", "on_clear"};
 constexpr std::string_view kRowKey = "{db}:{table}:{pk}";
 constexpr std::string_view kTableKey = "{db}:{table}";
-
-Effects read_effects(Section& section, Effects effects) {
-  for (std::size_t i = 0; i < effects.size(); ++i) {
-    const std::optional<std::string> word = section.choice(kLossSettings[i], {"delete", "keep", "stop"});
-    if (word == "delete") effects[i] = Rule::Effect::kDelete;
-    if (word == "keep") effects[i] = Rule::Effect::kKeep;
-    if (word == "stop") effects[i] = Rule::Effect::kStop;
-  }
-  return effects;
-}
 
 class RuleReader {
  public:
   explicit RuleReader(Section& section) : section_(section) {}
 
-  Rule read(const Effects& inherited) && {
+  Rule read(const LossEffects& inherited) && {
     rule_.name = section_.origin().text;
     const std::string type =
         section_.choice("type", {"string", "hash", "set", "zset", "list", "stream", "publish", "invalidate"})
@@ -39,7 +27,7 @@ class RuleReader {
     read_tables();
     read_templates();
     read_limits();
-    rule_.effects = read_effects(section_, inherited);
+    rule_.effects = read_loss_effects(section_, inherited);
     for (const std::string_view setting : kLossSettings) {
       if (section_.text(setting)) require(!rule_.is_log(), setting);
     }
@@ -116,11 +104,9 @@ class RuleReader {
 
 std::string_view Rule::type_name() const noexcept { return kTypeNames[static_cast<std::size_t>(type)]; }
 
-std::string_view setting_for(Rule::Loss loss) noexcept { return kLossSettings[static_cast<std::size_t>(loss)]; }
-
 Rules::Rules(Section& pipe)
     : default_rule_{.key = Template::parse(std::string(kRowKey), pipe.origin("sink")),
-                    .effects = read_effects(pipe, {}),
+                    .effects = read_loss_effects(pipe, {}),
                     .name = "the default rule"} {
   for (Section& section : pipe.sections("rule")) rules_.push_back(RuleReader(section).read(default_rule_.effects));
 }

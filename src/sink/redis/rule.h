@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +9,7 @@
 #include "config/section.h"
 #include "rowtap/filter.h"
 #include "sink/redis/key_pattern.h"
+#include "sink/table_loss.h"
 #include "sink/template.h"
 
 namespace rowtap::redis {
@@ -17,9 +17,8 @@ namespace rowtap::redis {
 // [[pipe.NAME.rule]]
 struct Rule {
   enum class Type : std::uint8_t { kString, kHash, kSet, kZset, kList, kStream, kPublish, kInvalidate };
-  // What takes a table's rows away, and what that does to their keys.
-  enum class Loss : std::uint8_t { kTruncate, kDrop, kRename, kClear };
-  enum class Effect : std::uint8_t { kDeleteIfOwn, kDelete, kKeep, kStop };
+  using Loss = TableLoss;
+  using Effect = LossEffect;
 
   // As `type` spells it, which for those that store something is Redis's name too.
   [[nodiscard]] std::string_view type_name() const noexcept;
@@ -50,13 +49,10 @@ struct Rule {
   std::string max_length;
   // The list index that goes with max_length.
   std::string oldest_kept;
-  std::array<Effect, 4> effects{};
+  LossEffects effects{};
   // Names the rule in messages.
   std::string name;
 };
-
-// `on_truncate`, …
-std::string_view setting_for(Rule::Loss loss) noexcept;
 
 // A pipe's rules. Immutable.
 class Rules {

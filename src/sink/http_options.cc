@@ -83,13 +83,17 @@ void read_connection_keys(Section& pipe, HttpEndpoint& endpoint, std::string_vie
   if (endpoint.tls_cert.empty() && !endpoint.tls_key.empty()) pipe.fail("tls_key", "it needs tls_cert");
 }
 
+std::size_t read_batch_size(Section& pipe, std::size_t otherwise) {
+  const std::size_t bytes = pipe.bytes("batch_size").value_or(otherwise);
+  if (bytes == 0 || bytes > std::size_t{64} << 20) pipe.fail("batch_size", "it must be from 1 byte to 64MiB");
+  return bytes;
+}
+
 HttpOptions HttpOptions::read(const std::string& url, Section& pipe) {
   HttpOptions options{read_endpoint(url, pipe), read_message_format(pipe)};
   options.as_array = pipe.choice("body", {"lines", "array"}) == "array";
   options.batch_changes = pipe.integer("batch_changes", 1, 1'000'000).value_or(options.batch_changes);
-  options.batch_bytes = pipe.bytes("batch_size").value_or(options.batch_bytes);
-  if (options.batch_bytes == 0 || options.batch_bytes > std::size_t{64} << 20)
-    pipe.fail("batch_size", "it must be from 1 byte to 64MiB");
+  options.batch_bytes = read_batch_size(pipe, options.batch_bytes);
   read_time(pipe, "max_retry_after", options.most_retry_after);
   options.headers = read_headers(pipe, options);
   const std::optional<std::string> secret = pipe.text("hmac_secret");

@@ -13,6 +13,7 @@ namespace rowtap {
 
 // Time limits and TLS files. `tls_scheme` is how a `sink` with TLS begins.
 void read_connection_keys(Section& pipe, HttpEndpoint& endpoint, std::string_view tls_scheme);
+std::size_t read_batch_size(Section& pipe, std::size_t otherwise);
 
 // The keys of a pipe with an HTTP sink.
 struct HttpOptions {

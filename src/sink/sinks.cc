@@ -9,13 +9,25 @@ std::shared_ptr<const SinkSettings> read_sink(Section& pipe) {
   const std::string url = pipe.required_text("sink");
   const std::string scheme = option_spelling(url.substr(0, url.find(':')));
   if (scheme.starts_with("redis")) return read_redis_sink(url, pipe);
+  if (scheme.starts_with("elasticsearch") || scheme.starts_with("opensearch")) return read_search_sink(url, pipe);
   if (scheme == "file") return read_file_sink(url, pipe);
   if (scheme == "stdout") return read_stdout_sink(pipe);
   if (scheme == "http" || scheme == "https") return read_http_sink(url, pipe);
   if (option_spelling(url) == "canal") return canal::read_destination(pipe);
 
   pipe.fail("sink",
-            "a sink is redis://HOST, rediss://HOST, file:PATH, stdout, canal, http://HOST/PATH or https://HOST/PATH");
+            "a sink is redis://HOST, rediss://HOST, elasticsearch://HOST, opensearch://HOST, file:PATH, stdout, canal, "
+            "http://HOST/PATH or https://HOST/PATH");
+}
+
+TableFilter read_rule_tables(Section& rule) {
+  const auto patterns = rule.texts("table");
+  if (patterns && patterns->empty()) rule.fail("table", "it names no table; leave it out to mean all");
+  try {
+    return {patterns.value_or(std::vector<std::string>()), {}};
+  } catch (const Error& error) {
+    rule.fail("table", error.what());
+  }
 }
 
 std::string plain_host(std::string_view host) {

@@ -10,6 +10,7 @@ from canal_pipe import CanalPipe
 from redis_pipe import RedisPipe
 from redis_servers import Redis
 from scene import Scene
+from search_servers import SearchServer
 from servers import FLAVORS, NotInstalled, Server, program
 from sink_table import SinkTable
 
@@ -119,6 +120,21 @@ def redis() -> Iterator[Redis]:
     """An empty Redis for this test alone."""
     with Redis() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def search_server() -> Iterator[Callable[[str], SearchServer]]:
+    """Gives a search server by its name, started at its first use and shared between tests."""
+    running: dict[str, SearchServer] = {}
+
+    def get(name: str) -> SearchServer:
+        try:
+            return running.get(name) or running.setdefault(name, stack.enter_context(SearchServer(name)))
+        except NotInstalled as reason:
+            pytest.skip(str(reason))
+
+    with ExitStack() as stack:
+        yield get
 
 
 @pytest.fixture

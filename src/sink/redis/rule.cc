@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "sink/sinks.h"
 
 namespace rowtap::redis {
 namespace {
@@ -43,13 +44,7 @@ class RuleReader {
   }
 
   void read_tables() {
-    const auto patterns = section_.texts("table");
-    if (patterns && patterns->empty()) section_.fail("table", "it names no table; leave it out to mean all");
-    try {
-      rule_.tables = TableFilter(patterns.value_or(std::vector<std::string>()), {});
-    } catch (const Error& error) {
-      section_.fail("table", error.what());
-    }
+    rule_.tables = read_rule_tables(section_);
     rule_.tables_ignoring_case = rule_.tables.ignoring_case();
   }
 

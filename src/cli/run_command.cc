@@ -86,7 +86,8 @@ void add_run_command(Program& program) {
   command.toggle("--check", flags->check, "Read the configuration and exit");
   flags->source.add_to(command, true);
   OnePipeFlags& pipe = flags->pipe;
-  command.text("--sink", pipe.sink, "URL", "redis://HOST, file:PATH, stdout or http://HOST/PATH");
+  command.text("--sink", pipe.sink, "URL",
+               "redis://HOST, elasticsearch://HOST, opensearch://HOST, file:PATH, stdout or http://HOST/PATH");
   add_format_flag(command, pipe.format);
   command.text("--data-dir", pipe.data_dir, "DIR", "Where the relay log and the position are kept");
   command.text("--from", pipe.from, "POSITION", "Where the first run starts, as for tail (default: now)");

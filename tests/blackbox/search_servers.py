@@ -4,8 +4,8 @@
     search_servers.py opensearch-3         # prints its URL; stop it with Ctrl-C or SIGTERM
     search_servers.py --install [--full]   # fetches those that the tests use
 
-OpenSearch comes from conda-forge, without a security plugin. Elasticsearch is the distribution that Elastic publishes on
-Maven Central for integration tests. That has security, so it runs with TLS and a login, but few other modules.
+OpenSearch comes from conda-forge, without a security plugin. Elasticsearch is the distribution that Elastic publishes
+on Maven Central for integration tests. That has security, so it runs with TLS and a login, but few other modules.
 """
 
 import base64

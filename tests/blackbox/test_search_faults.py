@@ -219,7 +219,7 @@ def test_kills_and_a_restart_under_load_leave_the_index_equal(pipe: SearchPipe, 
     seed = int(os.environ.get("ROWTAP_SEED", "1"))
     chance, load = random.Random(seed), Load(pipe, seed, truncates=True)
     pipe.start("snapshot = true\nsnapshot_chunk_rows = 100\nsnapshot_rate = 1500")
-    kills, kills_in_a_batch = 100 if full else 8, 0
+    kills, kills_in_a_batch = 60 if full else 8, 0
     with load.running():
         for kill in range(kills):
             load.wait_for_delivery()

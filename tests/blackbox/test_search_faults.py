@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from http.client import HTTPException
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -157,7 +158,8 @@ class Load:
         self.chance = random.Random(seed)
         self.truncates = truncates
         self.commits = 0
-        self.counts_seen = [0]
+        self.count_seen = 0
+        self.sightings: list[tuple[int, int]] = []  # of row 0: its version and count
         self._stop = threading.Event()
         pipe.sql(insert(0, 1500), "CREATE TABLE brief LIKE t")
 
@@ -177,7 +179,7 @@ class Load:
     def _write(self) -> None:
         with self.pipe.scene.server.connect(database=self.pipe.db) as root, root.cursor() as sql:
             while not self._stop.wait(0.01):
-                if self.commits > self.counts_seen[-1] + 200:  # or a slow machine would never catch up
+                if self.commits > self.count_seen + 200:  # or a slow machine would never catch up
                     continue
                 statements = [self._statement() for _ in range(self.chance.randint(1, 4))]
                 end = "ROLLBACK" if self.chance.random() < 0.1 else "COMMIT"
@@ -190,8 +192,9 @@ class Load:
     def _watch(self) -> None:
         while not self._stop.wait(0.02):
             with suppress(OSError, HTTPException, AssertionError):  # while the server restarts
-                if counter := self.pipe.server.document(self.pipe.index, 0):
-                    self.counts_seen.append(counter["n"])
+                counter = self.pipe.server.call("GET", f"/{self.pipe.index}/_doc/0")
+                self.count_seen = counter["_source"]["n"]
+                self.sightings.append((counter["_version"], self.count_seen))
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -207,25 +210,29 @@ class Load:
                 thread.join()
 
     def wait_for_delivery(self) -> None:
-        earlier = self.counts_seen[-1]
-        self.pipe.service.wait_until(lambda: self.counts_seen[-1] > earlier, "more changes")
+        earlier = self.count_seen
+        self.pipe.service.wait_until(lambda: self.count_seen > earlier, "more changes")
 
     def check(self) -> None:
         assert self.pipe.after() == self.pipe.rows()
         assert self.pipe.server.documents(f"{self.pipe.db}.brief") == self.pipe.rows("brief")
+        # Not in the order of time: a killed server loses writes that it had shown but not yet acknowledged.
+        counts = [count for _, count in sorted(set(self.sightings))]
+        assert counts == sorted(counts) and len(counts) == len(dict(self.sightings)) > 1
 
 
 def test_kills_and_a_restart_under_load_leave_the_index_equal(pipe: SearchPipe, full: bool) -> None:
     seed = int(os.environ.get("ROWTAP_SEED", "1"))
     chance, load = random.Random(seed), Load(pipe, seed, truncates=True)
     pipe.start("snapshot = true\nsnapshot_chunk_rows = 100\nsnapshot_rate = 1500")
-    kills, kills_in_a_batch = 60 if full else 8, 0
+    kills, kills_in_a_batch, restarts = 60 if full else 8, 0, 0
     with load.running():
         for kill in range(kills):
             load.wait_for_delivery()
             if kill % 30 == 5:
                 pipe.server.kill()
                 pipe.server.start()
+                restarts += 1
                 load.wait_for_delivery()
             if kill % 30 == 20:
                 pipe.service.command("pipe", "snapshot", "search")
@@ -236,9 +243,11 @@ def test_kills_and_a_restart_under_load_leave_the_index_equal(pipe: SearchPipe, 
             pipe.service.launch()
     pipe.service.wait_for_start()
     load.check()
-    assert load.counts_seen == sorted(load.counts_seen)
     assert "another writer has given" not in pipe.service.log
-    print(f"{kills} kills, {kills_in_a_batch} of them inside a batch; {load.commits} transactions")
+    losses = sum(later < earlier for earlier, later in pairwise(load.sightings))
+    assert losses <= restarts
+    print(f"{kills} kills, {kills_in_a_batch} inside a batch; {restarts} restarts, {losses} of which lost a write")
+    print(f"{load.commits} transactions")
 
 
 def test_a_repair_under_load_overwrites_nothing_newer(pipe: SearchPipe) -> None:
@@ -249,4 +258,3 @@ def test_a_repair_under_load_overwrites_nothing_newer(pipe: SearchPipe) -> None:
         assert any(line.startswith("missing") for line in pipe.verify("--repair"))
         assert pipe.verify()[-1].endswith("0 missing, 0 stale, 0 extra")
     load.check()
-    assert load.counts_seen == sorted(load.counts_seen)

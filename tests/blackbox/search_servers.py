@@ -54,7 +54,8 @@ def _add_plugin(root: Path, version: str) -> None:
 def install(name: str) -> Path:
     version = VERSIONS[name]
     if name.startswith("opensearch"):
-        return conda_environment(name, [f"opensearch={version}"], "bin/opensearch")
+        java = ["openjdk=21"] if name == "opensearch-2" else []  # It needs a security manager, which 24 has dropped.
+        return conda_environment(name, [f"opensearch={version}", *java], "bin/opensearch")
 
     def fetch(folder: Path) -> None:
         artifact = f"org.elasticsearch.distribution.integ-test-zip:elasticsearch:{version}:zip"

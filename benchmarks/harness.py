@@ -14,6 +14,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests" / "blackbox"))
 
 from canal_tools import JavaClient, OriginalServer
 from http_receiver import Receiver
+from kafka_server import Kafka
 from redis_servers import Redis
 from servers import FLAVORS, Server, free_port, program
 
@@ -24,6 +25,7 @@ __all__ = [
     "Command",
     "JavaClient",
     "OriginalServer",
+    "Kafka",
     "Receiver",
     "Redis",
     "Server",

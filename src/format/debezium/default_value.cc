@@ -140,7 +140,7 @@ std::optional<Value> default_value_of(const Column& column, bool floats_as_doubl
       return std::nullopt;
     default:
       if (column.type == kYear && text.size() != 4) return std::nullopt;
-      if (text.starts_with('-')) return read_number<std::int64_t>(text, Value::of_signed);
+      if (column.type <= kBigInt && !column.is_unsigned) return read_number<std::int64_t>(text, Value::of_signed);
       return read_number<std::uint64_t>(text, Value::of_unsigned);
   }
 }

@@ -24,7 +24,7 @@ public final class DebeziumEngines {
       properties.load(new FileReader(file));
       PrintStream out = new PrintStream(file + ".out", StandardCharsets.UTF_8);
       new Thread(
-              DebeziumEngine.create(Json.class)
+              DebeziumEngine.create(Json.class, Json.class, Json.class)
                   .using(properties)
                   .using(
                       (succeeded, message, error) -> {

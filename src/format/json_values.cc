@@ -12,6 +12,30 @@ std::string_view not_finite(double number) {
   return number < 0 ? R"("-Infinity")" : R"("Infinity")";
 }
 
+// A valid document has no control code in its strings, so only quotes and backslashes need escapes.
+template <bool kEscapes>
+char* write_compact(char* out, std::string_view document) noexcept {
+  // Bytes up to this one are left out: blanks between tokens, and none in a string.
+  unsigned char highest_dropped = ' ';
+  for (std::size_t at = 0; at < document.size(); ++at) {
+    const char byte = document[at];
+    if (byte != '"' && byte != '\\') {
+      *out = byte;
+      out += static_cast<unsigned char>(byte) > highest_dropped ? 1 : 0;
+      continue;
+    }
+    if (kEscapes) *out++ = '\\';
+    *out++ = byte;
+    if (byte == '"') {
+      highest_dropped ^= ' ';
+    } else if (++at < document.size()) {
+      if (kEscapes && (document[at] == '"' || document[at] == '\\')) *out++ = '\\';
+      *out++ = document[at];
+    }
+  }
+  return out;
+}
+
 }  // namespace
 
 // In pieces, since the room for the worst case is six times the text.
@@ -30,16 +54,12 @@ void append_json_field(Buffer& out, std::string_view lead, std::uint64_t number)
 }
 
 void append_compact_json(Buffer& out, std::string_view document) {
-  char* next = out.reserve(document.size());
-  bool in_string = false;
-  for (std::size_t at = 0; at < document.size(); ++at) {
-    const char byte = document[at];
-    *next = byte;
-    in_string = in_string != (byte == '"');
-    next += in_string || byte != ' ' ? 1 : 0;
-    if (byte == '\\' && at + 1 < document.size()) *next++ = document[++at];
-  }
-  out.commit(next);
+  out.commit(write_compact<false>(out.reserve(document.size()), document));
+}
+
+void append_compact_json_string(Buffer& out, std::string_view document) {
+  char* const next = write_literal(out.reserve(2 * document.size() + 2), "\"");
+  out.commit(write_literal(write_compact<true>(next, document), "\""));
 }
 
 void append_json_base64(Buffer& out, Bytes bytes) {

@@ -38,8 +38,9 @@ inline void append_json_field(Buffer& out, std::string_view lead, std::string_vi
 }
 void append_json_field(Buffer& out, std::string_view lead, std::uint64_t number);
 
-// A valid document without the blanks between its tokens.
+// A valid document without the blanks between its tokens, as it is or in a string.
 void append_compact_json(Buffer& out, std::string_view document);
+void append_compact_json_string(Buffer& out, std::string_view document);
 
 void append_json_base64(Buffer& out, Bytes bytes);
 

@@ -107,8 +107,6 @@ class EnvelopeLayout final : public Layout {
     } else {
       append_update(next, change, table, write_value);
     }
-    scratch_.clear();
-    scratch_.shrink_to(kKeptBytes);
   }
 
   // A statement does not come with its table's columns.

@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <limits>
+#include <utility>
 
 #include "base/fail.h"
 #include "change/value_text.h"
@@ -11,8 +14,20 @@
 namespace rowtap::debezium {
 namespace {
 
+void append_short_unscaled(Buffer& out, std::string_view number) {
+  std::uint64_t size = 0;
+  for (const char digit : number) {
+    if (digit >= '0') size = 10 * size + static_cast<std::uint64_t>(digit - '0');
+  }
+  const bool is_negative = number.starts_with('-') && size != 0;
+  const std::uint64_t big_endian = __builtin_bswap64(is_negative ? 0 - size : size);
+  const auto needed = static_cast<std::size_t>(std::bit_width(is_negative ? size - 1 : size)) / 8 + 1;
+  append_json_base64(out, std::as_bytes(std::span(&big_endian, 1)).last(needed));
+}
+
 // The digits as one integer, in the fewest bytes of big-endian two's complement.
 void append_unscaled(Buffer& out, std::string_view number) {
+  if (number.size() <= std::numeric_limits<std::int64_t>::digits10) return append_short_unscaled(out, number);
   // The lowest first. Seven hold 65 digits, and the last stays free for the sign.
   std::array<std::uint32_t, 10> words{};
   std::size_t used = 1;
@@ -129,7 +144,8 @@ Outcome append_value(Buffer& out, const Value& value, const Field& field, Buffer
       append_unsigned(out, value.as_unsigned(), field, scratch);
       break;
     case kFloat:
-      append_java_number(out, field.encoding == Encoding::kDouble ? Value::of_double(value.as_float()) : value, scratch);
+      append_java_number(out, field.encoding == Encoding::kDouble ? Value::of_double(value.as_float()) : value,
+                         scratch);
       break;
     case kDouble:
       append_java_number(out, value, scratch);
@@ -152,8 +168,7 @@ Outcome append_value(Buffer& out, const Value& value, const Field& field, Buffer
       append_json_string(out, value.as_text());
       break;
     case kJson:
-      append_compact_json(scratch, value.as_text());
-      append_json_string(out, scratch.text());
+      append_compact_json_string(out, value.as_text());
       break;
     case kBytes:
       if (field.encoding != Encoding::kPlain) return append_geometry(out, value.as_bytes(), field, scratch);

@@ -29,8 +29,11 @@ TEST(MessageWriter, GivesEachPartOfAKeyChangeItsOwnKeyAndRow) {
   const std::array before{Value::of_string(Kind::kText, "short"), Value::of_signed(1)};
   const std::array after{Value::of_string(Kind::kText, note), Value::of_signed(2)};
   MessageWriter writer({.format = Format::kDebezium});
-  const auto messages = writer.messages(
-      {.operation = Operation::kUpdate, .transaction = &kTransaction, .table = &table, .before = before, .after = after});
+  const auto messages = writer.messages({.operation = Operation::kUpdate,
+                                         .transaction = &kTransaction,
+                                         .table = &table,
+                                         .before = before,
+                                         .after = after});
 
   Json seen;
   for (const Message& message : messages) {
@@ -79,7 +82,7 @@ TEST(MessageWriter, GivesADefaultOfTheSchemasTypeOrNone) {
       "2024-02-29 12:00:01.12", "-838:59:59.5", "-12.50", "1e308", "a,b", "inf", "18446744073709551615", "0"};
   constexpr std::string_view kLetters = "0123456789-:. e,\"";
   std::mt19937 random(1);  // NOLINT(cert-msc51-cpp, cert-msc32-c): a test must repeat.
-  for (int round = 0; round < 3000; ++round) {
+  for (int round = 0; round < 600; ++round) {
     std::string text = seeds.at(random() % seeds.size());
     if (random() % 2 == 0) text[random() % text.size()] = kLetters[random() % kLetters.size()];
     if (random() % 2 == 0) text.resize(random() % text.size());

@@ -86,6 +86,15 @@ void append_decimal(Buffer& out, std::string_view digits, const Field& field, Bu
   append_java_number(out, Value::of_double(number), scratch);
 }
 
+void append_floats(Buffer& out, Bytes floats, Buffer& scratch) {
+  const std::size_t count = floats.size() / sizeof(float);
+  for (std::size_t i = 0; i < count; ++i) {
+    out.push_back(i == 0 ? '[' : ',');
+    append_java_number(out, Value::of_float(load<float>(&floats[i * sizeof(float)])), scratch);
+  }
+  out.append(count == 0 ? "[]" : "]");
+}
+
 Outcome append_stand_in(Buffer& out, const Field& field) {
   out.append(field.stand_in);
   return Outcome::kStandIn;
@@ -175,7 +184,7 @@ Outcome append_value(Buffer& out, const Value& value, const Field& field, Buffer
       append_json_base64(out, value.as_bytes());
       break;
     case kVector:
-      append_json_vector(out, value.as_bytes());
+      append_floats(out, value.as_bytes(), scratch);
       break;
   }
   return Outcome::kExact;

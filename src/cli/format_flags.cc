@@ -29,7 +29,8 @@ void FormatFlags::add_to(Flags& command) {
                  "With --with-keys: a null value follows each delete (default: in debezium)");
   command.text("--time-zone", plain_.time_zone, "ZONE", "canal-json: of TIMESTAMP values (default: UTC)");
   command.toggle("--schema-block", plain_.schema_block, "debezium: each message carries its schema");
-  command.choice("--decimals", decimals_, {"precise", "string", "double"}, "debezium: how (default: precise, as bytes)");
+  command.choice("--decimals", decimals_, {"precise", "string", "double"},
+                 "debezium: how (default: precise, as bytes)");
   command.toggle("--unsigned-as-decimal", plain_.unsigned_as_decimal, "debezium: BIGINT UNSIGNED is a precise decimal");
   command.text("--server-name", plain_.server_name, "NAME", "debezium: its topic prefix (default: rowtap)");
   command.choice("--bootstrap", bootstrap_, either, "maxwell: copied rows are bootstrap-insert (default), or insert");

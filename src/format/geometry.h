@@ -19,7 +19,8 @@ struct Geometry {
 
   // Nothing unless it is one point.
   [[nodiscard]] std::optional<Point> as_point() const;
-  // `LINESTRING (0 0, 1.5 2)`, as the Java Topology Suite spells it. False, with nothing added, if the WKB is not valid.
+  // `LINESTRING (0 0, 1.5 2)`, as the Java Topology Suite spells it. False, with nothing added, if the WKB is not
+  // valid.
   bool append_text(Buffer& out) const;
 
   std::uint32_t srid = 0;

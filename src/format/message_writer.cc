@@ -133,8 +133,9 @@ class MessageWriter::Impl {
       return;
     }
     if (!change.table->schema_known && format_ != Format::kJson) {
-      refuse_change(change, "its columns at that time are unknown, which only the json format can show; give a "
-                            "schema dump from that time, or exclude the table");
+      refuse_change(change,
+                    "its columns at that time are unknown, which only the json format can show; give a "
+                    "schema dump from that time, or exclude the table");
     }
     const auto take_with_tombstone = [&](Part part) {
       take(part);

@@ -104,13 +104,13 @@ void read_filters(Settings& settings, Destination& destination) {
   if (settings.flag(key_of("filter.query.ddl"))) {
     destination.excluded_operations.insert(destination.excluded_operations.end(), {"truncate", "ddl"});
   }
-  destination.transaction_entries = !settings.flag(key_of("filter.transaction.entry"));
 }
 
 void read_batches(Settings& settings, Destination& destination) {
   destination.counts_entries = settings.choice(key_of("memory.batch.mode"), {"MEMSIZE", "ITEMSIZE"}) == "itemsize";
   destination.batch_unit = settings.number(key_of("memory.buffer.memunit"), 1, kLargestInt);
   destination.ddl_isolation = settings.flag(key_of("get.ddl.isolation"));
+  destination.transaction_entries = !settings.flag(key_of("filter.transaction.entry"));
 }
 
 std::string read_configured_start(Settings& settings, bool uses_gtids) {
@@ -132,12 +132,9 @@ std::string read_configured_start(Settings& settings, bool uses_gtids) {
   return file.empty() ? "" : Position{file}.to_string();
 }
 
-// Canal runs in `bin`, beside its conf folder, which may since have been copied under another name.
 fs::path meta_dir(Settings& settings, const ImportOptions& options) {
   const fs::path configured = settings.text("canal.file.data.dir", "../conf");
-  if (!options.meta_dir.empty()) return options.meta_dir;
-  if ((configured / "").lexically_normal() == "../conf/") return options.conf_dir;
-  return (fs::absolute(options.conf_dir) / ".." / "bin" / configured).lexically_normal();
+  return options.meta_dir.empty() ? canal_path(options.conf_dir, configured) : fs::path(options.meta_dir);
 }
 
 void read_meta_file(const fs::path& folder, Destination& destination) {
@@ -168,6 +165,18 @@ void read_meta_file(const fs::path& folder, Destination& destination) {
   }
 }
 
+// Canal's producer subscribes under the usual id, with no filter. Any other client is from an earlier time in TCP mode.
+void keep_producer_alone(Destination& destination) {
+  std::erase_if(destination.clients, [&](const ImportedClient& client) {
+    const bool is_other = client.stored && client.stored->id != kUsualClientId;
+    if (is_other) destination.notes.push_back(client.name + " is left out: Canal serves no client in its Kafka mode.");
+    return is_other;
+  });
+  for (ImportedClient& client : destination.clients) {
+    if (client.stored) client.stored->subscription.clear();
+  }
+}
+
 // Where cursors are kept follows from the Spring file. A meta.dat beside another store is from an earlier time.
 void read_clients(Settings& settings, Settings& server, const ImportOptions& options, Destination& destination) {
   const std::string global = server.text(key_of("global.spring.xml"), "file-instance.xml");
@@ -193,6 +202,7 @@ void read_clients(Settings& settings, Settings& server, const ImportOptions& opt
     destination.cursor_problem =
         fmt::format("it is not known where {} keeps cursors; if in meta.dat, name the folder with --meta-dir", store);
   }
+  if (destination.kafka) keep_producer_alone(destination);
   if (destination.clients.empty()) destination.clients.push_back({.name = destination.name});
   if (destination.clients.size() > 1) {
     destination.notes.emplace_back(
@@ -203,7 +213,7 @@ void read_clients(Settings& settings, Settings& server, const ImportOptions& opt
 }  // namespace
 
 Destination read_destination(const std::string& name, Settings& settings, Settings& server,
-                             const ImportOptions& options) {
+                             const ImportOptions& options, bool is_for_kafka) {
   if (name.starts_with('.') || !std::ranges::all_of(name, is_plain)) {
     fail(ErrorKind::kUsage,
          "the destination '{}' can't be a pipe, whose name holds only ASCII letters, digits, _, - and ., with no dot "
@@ -212,10 +222,11 @@ Destination read_destination(const std::string& name, Settings& settings, Settin
   }
   Destination destination{.name = name, .uses_gtids = settings.flag(key_of("gtidon"))};
   destination.configured_start = read_configured_start(settings, destination.uses_gtids);
+  if (is_for_kafka) destination.kafka = read_kafka_routes(settings, name);
   read_clients(settings, server, options, destination);
   read_source(settings, options, destination);
   read_filters(settings, destination);
-  read_batches(settings, destination);
+  if (!is_for_kafka) read_batches(settings, destination);
   return destination;
 }
 

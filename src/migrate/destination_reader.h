@@ -9,7 +9,7 @@ namespace rowtap {
 
 // From its settings and its meta.dat. `server` is canal.properties alone.
 Destination read_destination(const std::string& name, Settings& settings, Settings& server,
-                             const ImportOptions& options);
+                             const ImportOptions& options, bool is_for_kafka);
 
 // In Canal a subscription replaces the instance's filter, and here it only narrows it. So that no client loses tables,
 // this adds theirs to the destination's.

@@ -100,11 +100,44 @@ std::string source_text(const Installation& canal, const Destination& first) {
                      table_key(first.name), text_line("url", first.url()), text_line("from", earliest_of(starts).text));
 }
 
+std::string number_line(std::string_view key, std::optional<std::int64_t> value) {
+  return value ? fmt::format("{} = {}\n", key, *value) : "";
+}
+
+std::string batches_text(const Destination& destination) {
+  std::string text = destination.counts_entries ? text_line("batch_mode", "entries")
+                                                : number_line("batch_unit", destination.batch_unit);
+  if (destination.ddl_isolation) text += "ddl_isolation = true\n";
+  if (!destination.transaction_entries) text += "transaction_entries = false\n";
+  return text;
+}
+
+std::string kafka_text(const std::string& pipe, const KafkaProducer& producer, const KafkaRoutes& routes) {
+  std::string text = text_line("format", "canal-json") + text_line("topic", routes.topic);
+  text += "# As Canal. For exactly once, remove this and have consumers set isolation.level=read_committed.\n";
+  text += text_line("delivery", "at-least-once");
+  text += fmt::format("\n[pipe.{}.canal_mq]\n", pipe) + text_line("dynamic_topic", routes.dynamic_topic);
+  text += text_line("partition_hash", routes.partition_hash) + number_line("partitions_num", routes.partitions);
+  text += text_line("dynamic_topic_partition_num", routes.partitions_by_topic);
+  text += number_line("partition", routes.partition);
+  if (!producer.hashes_database) text += "database_hash = false\n";
+  if (!producer.properties.empty()) text += fmt::format("\n[pipe.{}.properties]\n", pipe);
+  for (const auto& [name, value] : producer.properties) text += text_line(table_key(name), value);
+  return text;
+}
+
+std::string listener_text(const Installation& canal) {
+  std::string text = "\n[canal]\n" + text_line("listen", canal.listen) + text_line("user", canal.user);
+  text += text_line("password_hash", canal.password_hash);
+  return canal.allows_no_password ? text + "allow_no_password = true\n" : text;
+}
+
 std::string pipe_text(const Installation& canal, const Destination& destination) {
   const std::string key = table_key(destination.name);
   std::string text = '\n' + paragraphs("# ", destination.notes);
   for (const ImportedClient& client : destination.clients) text += start_text(client, "# ");
-  text += fmt::format("[pipe.{}]\n", key) + text_line("sink", "canal") + text_line("source", destination.source);
+  text += fmt::format("[pipe.{}]\n", key) + text_line("sink", canal.kafka ? canal.kafka->url : "canal") +
+          text_line("source", destination.source);
   std::vector<const ClientStart*> starts;
   add_starts(starts, destination);
   text += "# The earliest start of its clients. It counts only for one without a checkpoint in data_dir.\n";
@@ -112,13 +145,8 @@ std::string pipe_text(const Installation& canal, const Destination& destination)
   text += text_line("time_zone", canal.time_zone);
   text += text_line("filter", destination.filter) + text_line("black_filter", destination.black_filter);
   text += list_line("exclude_operations", destination.excluded_operations);
-  if (destination.counts_entries) {
-    text += text_line("batch_mode", "entries");
-  } else if (destination.batch_unit) {
-    text += fmt::format("batch_unit = {}\n", *destination.batch_unit);
-  }
-  if (destination.ddl_isolation) text += "ddl_isolation = true\n";
-  if (!destination.transaction_entries) text += "transaction_entries = false\n";
+  text +=
+      canal.kafka && destination.kafka ? kafka_text(key, *canal.kafka, *destination.kafka) : batches_text(destination);
   for (const FieldFilter& filter : destination.field_filters) {
     text += fmt::format("\n[[pipe.{}.table]]\n", key);
     text += text_line("match", literal_pattern(filter.database) + '.' + literal_pattern(filter.table));
@@ -135,9 +163,7 @@ std::string config_text(const Installation& canal, const std::string& data_dir) 
   std::string text = "# Made by rowtap import-canal. It holds passwords.\n" + paragraphs("# ", canal.warnings);
   text += "\n# The clients' checkpoints are in this folder. If you move it, move it whole.\n" +
           text_line("data_dir", data_dir);
-  text += "\n[canal]\n" + text_line("listen", canal.listen) + text_line("user", canal.user);
-  text += text_line("password_hash", canal.password_hash);
-  if (canal.allows_no_password) text += "allow_no_password = true\n";
+  if (!canal.kafka) text += listener_text(canal);
   for (const Destination& destination : canal.destinations) {
     if (destination.source == destination.name) text += source_text(canal, destination);
   }

@@ -60,7 +60,7 @@ std::vector<PipeRecord> records_of(const Installation& canal, const ServiceConfi
       if (start.place) record.checkpoint = {.place = *start.place};
       record.overrides_sink = true;
       if (&client != &destination.clients.front()) record.name = client.name;
-      if (!client.stored) continue;
+      if (!client.stored || canal.kafka) continue;
       record.client_id = client.stored->id;
       if (!client.stored->subscription.empty()) record.subscription = client.stored->subscription;
     }

@@ -22,14 +22,15 @@ std::optional<PropertyFile> read_properties(const fs::path& conf_dir, const std:
   return PropertyFile{name, parse_properties(*bytes, name)};
 }
 
-void check_server_mode(Settings& settings, PropertyFile& file) {
+bool is_in_kafka_mode(Settings& settings) {
   const std::string key = "canal.serverMode";
   const std::string mode = settings.choice(key, {"tcp", "kafka", "rocketMQ", "rabbitMQ", "pulsarMQ"});
-  if (mode == "tcp") return;
+  if (mode == "tcp" || mode == "kafka") return mode == "kafka";
   settings.warn(key, fmt::format("is {}, which is not carried over: NOTHING WILL BE SENT to the topics. The "
                                  "destinations keep their changes for TCP clients, or for another `sink`",
                                  mode));
-  file.used.erase(key);
+  settings.leave(key);
+  return false;
 }
 
 void require_settings_in_files(Settings& settings) {
@@ -123,7 +124,7 @@ void check_named_clients(const ImportOptions& options, const std::set<std::strin
 }
 
 void add_left_settings(Installation& canal, const PropertyFile& file) {
-  std::ranges::move(left_settings(file), std::back_inserter(canal.left));
+  std::ranges::move(left_settings(file, canal.kafka.has_value()), std::back_inserter(canal.left));
 }
 
 void add_destination(Installation& canal, Destination destination, const ImportOptions& options) {
@@ -152,8 +153,11 @@ Installation read_installation(const ImportOptions& options) {
   Installation canal{.time_zone = options.time_zone};
   Settings server({&*server_file}, {}, canal.warnings);
   require_settings_in_files(server);
-  check_server_mode(server, *server_file);
-  read_listener(server, options, canal);
+  if (is_in_kafka_mode(server)) {
+    canal.kafka = read_kafka_producer(server, conf_dir);
+  } else {
+    read_listener(server, options, canal);
+  }
   if (canal.time_zone.empty()) {
     canal.time_zone = "local";
     canal.warnings.emplace_back(
@@ -176,7 +180,7 @@ Installation read_installation(const ImportOptions& options) {
       canal.warnings.push_back(fmt::format("{} is left out: it is listed, but there is no {}", name, file_name));
       continue;
     }
-    Destination destination = read_destination(name, settings, server, options);
+    Destination destination = read_destination(name, settings, server, options, canal.kafka.has_value());
     for (const ImportedClient& client : destination.clients) known.insert(client.name);
     add_destination(canal, std::move(destination), options);
     add_left_settings(canal, file);

@@ -7,6 +7,7 @@
 
 #include "migrate/field_filters.h"
 #include "migrate/import_options.h"
+#include "migrate/kafka_settings.h"
 #include "migrate/left_settings.h"
 #include "migrate/meta_file.h"
 #include "source/bound.h"
@@ -48,6 +49,8 @@ struct Destination {
   std::string black_filter;
   std::vector<FieldFilter> field_filters;
   std::vector<std::string> excluded_operations;
+  // In Canal's Kafka mode, in place of the settings for batches.
+  std::optional<KafkaRoutes> kafka;
   bool counts_entries = false;
   std::optional<std::int64_t> batch_unit;
   bool ddl_isolation = false;
@@ -68,6 +71,8 @@ struct Destination {
 
 // What Canal's conf folder says.
 struct Installation {
+  // In Canal's Kafka mode, in place of the listener.
+  std::optional<KafkaProducer> kafka;
   std::string listen;
   std::string user;
   std::string password_hash;

@@ -45,12 +45,25 @@ constexpr std::array kReasons = std::to_array<Reason>({
     {"", "rowtap does not know them"},
 });
 
-std::string_view reason_for(std::string_view key) {
-  const auto opens_key = [&](std::string_view prefix) { return key.starts_with(prefix); };
-  return std::ranges::find_if(
-             kReasons,
-             [&](const Reason& reason) { return std::ranges::any_of(split_at(' ', reason.prefixes), opens_key); })
-      ->text;
+// In Canal's Kafka mode, these come before those.
+constexpr std::array kKafkaReasons = std::to_array<Reason>({
+    {"canal.ip canal.port canal.user canal.passwd canal.instance.get.ddl. canal.instance.filter.transaction.",
+     "They count only for TCP clients"},
+    {"kafka.acks kafka.retries kafka.max.in.flight. canal.mq.acks canal.mq.retries",
+     "rowtap always waits for all replicas, and retries in order"},
+    {"kafka.ssl. kafka.sasl. kafka.kerberos. canal.mq.kafka.kerberos.",
+     "They are not in use, or librdkafka takes them in another form; see `properties`"},
+    {"kafka. canal.mq.", "They tune Canal's producer, or are in a file where Canal ignores them"},
+    {"rocketmq. rabbitmq. pulsarmq.", "They count only for other message queues"},
+});
+
+std::string_view reason_for(std::string_view key, bool is_for_kafka) {
+  const auto fits = [&](const Reason& reason) {
+    return std::ranges::any_of(split_at(' ', reason.prefixes),
+                               [&](std::string_view prefix) { return key.starts_with(prefix); });
+  };
+  if (is_for_kafka && std::ranges::any_of(kKafkaReasons, fits)) return std::ranges::find_if(kKafkaReasons, fits)->text;
+  return std::ranges::find_if(kReasons, fits)->text;
 }
 
 // Anything else may be the rest of a password on a line of its own.
@@ -63,7 +76,7 @@ bool looks_like_key(std::string_view key, const Property& property) {
 
 }  // namespace
 
-std::vector<LeftSettings> left_settings(const PropertyFile& file) {
+std::vector<LeftSettings> left_settings(const PropertyFile& file, bool is_for_kafka) {
   std::vector<LeftSettings> groups;
   const auto add = [&](std::string_view reason, std::string key) {
     const auto group = std::ranges::find(groups, reason, &LeftSettings::reason);
@@ -77,10 +90,10 @@ std::vector<LeftSettings> left_settings(const PropertyFile& file) {
       const std::string rest = key.substr(kMisreadByteOrderMark.size()) + property.value;
       if (rest.empty() || rest.front() == '#' || rest.front() == '!') continue;
       add("Java takes a byte-order mark for part of the key, so Canal ignores this too", line);
-    } else if (file.used.contains(key) || (is_blank && reason_for(key) != kReasons.back().text)) {
+    } else if (file.used.contains(key) || (is_blank && reason_for(key, is_for_kafka) != kReasons.back().text)) {
       continue;
     } else {
-      add(reason_for(key), looks_like_key(key, property) ? key : line);
+      add(reason_for(key, is_for_kafka), looks_like_key(key, property) ? key : line);
     }
   }
   return groups;

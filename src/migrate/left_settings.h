@@ -15,6 +15,6 @@ struct LeftSettings {
 };
 
 // All that is set in `file` and was not used.
-std::vector<LeftSettings> left_settings(const PropertyFile& file);
+std::vector<LeftSettings> left_settings(const PropertyFile& file, bool is_for_kafka);
 
 }  // namespace rowtap

@@ -51,6 +51,14 @@ std::optional<std::string> read_canal_file(const std::filesystem::path& path) {
   return bytes;
 }
 
+std::filesystem::path canal_path(const std::filesystem::path& conf_dir, const std::filesystem::path& path) {
+  constexpr std::string_view kConf = "../conf/";
+  const std::filesystem::path folder = std::filesystem::absolute(conf_dir);
+  const std::string normal = path.lexically_normal();
+  if (!(normal + '/').starts_with(kConf)) return (folder / ".." / "bin" / path).lexically_normal();
+  return (folder / normal.substr(std::min(kConf.size(), normal.size()))).lexically_normal();
+}
+
 std::string trimmed(std::string_view text) {
   const auto is_blank = [](unsigned char letter) { return letter <= ' '; };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -80,12 +88,16 @@ void Settings::fail(const std::string& key, std::string_view problem) const {
   rowtap::fail(ErrorKind::kUsage, "{} {}{}", origin_of(key), problem, cause);
 }
 
+void Settings::leave(const std::string& key) {
+  for (PropertyFile* file : files_) file->used.erase(key);
+}
+
 void Settings::warn(const std::string& key, std::string_view message) {
   std::string line = fmt::format("{} {}", origin_of(key), message);
   if (std::ranges::count(*warnings_, line) == 0) warnings_->push_back(std::move(line));
 }
 
-std::optional<std::string> Settings::look_up(const std::string& key) {
+std::optional<std::string> Settings::literal(const std::string& key) {
   for (PropertyFile* file : files_) file->used.insert(key);
   if (key == "canal.instance.destination") return destination_;
   if (const char* variable = std::getenv(key.c_str()); variable != nullptr) {
@@ -106,7 +118,7 @@ std::optional<std::string> Settings::look_up(const std::string& key) {
 std::string Settings::resolve(const std::string& reference, const std::string& key) {
   const std::size_t colon = reference.find(':');
   const std::string name = trimmed(reference.substr(0, colon));
-  const std::optional<std::string> value = look_up(name);
+  const std::optional<std::string> value = literal(name);
   if (value) return *value;
   if (colon == kNowhere) {
     fail(key,
@@ -133,7 +145,7 @@ std::string Settings::expand(std::string_view text, const std::string& key) {
 
 std::optional<std::string> Settings::find(const std::string& key) {
   expansions_ = 0;
-  const std::optional<std::string> value = look_up(key);
+  const std::optional<std::string> value = literal(key);
   return value ? std::optional(expand(*value, key)) : std::nullopt;
 }
 

@@ -109,8 +109,13 @@ void PipeReader::poll_snapshot() {
   try {
     const SnapshotStep step = merger_.poll(feed_.place());
     next_poll_ = Clock::now() + step.wait;
+    const Table* judged = nullptr;
+    bool is_allowed = false;
     for (Change row : step.rows) {
-      if (!has_transform_ || transform_.admit(row)) admitted_rows_.push_back(row);
+      if (std::exchange(judged, row.table) != row.table) {
+        is_allowed = context_->config->sink->allows_table(row.database, row.table_name);
+      }
+      if (is_allowed && (!has_transform_ || transform_.admit(row))) admitted_rows_.push_back(row);
     }
   } catch (const Error& error) {
     const std::string& pipe = context_->config->name;

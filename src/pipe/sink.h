@@ -99,7 +99,7 @@ class SinkSettings {
   // Names the destination in logs and status, without a secret. A pipe whose target changes expects no checkpoint
   // there.
   [[nodiscard]] virtual std::string target() const = 0;
-  // Narrows the pipe's `include` and `exclude` for the log's changes, by the source's names. For any thread.
+  // Narrows the pipe's `include` and `exclude`, by the source's names. For any thread.
   [[nodiscard]] virtual bool allows_table(std::string_view /*database*/, std::string_view /*table*/) const {
     return true;
   }

@@ -2,15 +2,18 @@
 
 import json
 import os
+import struct
 import subprocess
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from servers import PASSWORD, USER
+from scene import LoggedEvent, Transaction
+from servers import PASSWORD, USER, Server
 
 from cli import PATIENCE_SECONDS
+from service import Service
 
 
 def source_settings(port: int) -> str:
@@ -26,6 +29,11 @@ def cursor(file: str, offset: int, second: int, server_id: int, port: int, gtids
         "identity": {"slaveId": -1, "sourceAddress": {"address": "localhost", "port": port}},
         "postion": place | {"timestamp": second * 1000},
     }
+
+
+def cursor_at(server: Server, transaction: Transaction, event: LoggedEvent, gtids: str = "") -> dict[str, Any]:
+    second, _, server_id = struct.unpack_from("<IBI", (server.data / transaction.file).read_bytes(), event.start)
+    return cursor(transaction.file, event.start, second, server_id, server.port, gtids)
 
 
 @dataclass
@@ -83,6 +91,12 @@ class CanalConf:
         outcome = self.run(*flags, status=status)
         assert sorted(self.output.parent.rglob("*")) == before
         return outcome
+
+    def serve(self, service: Service) -> None:
+        """Starts the service on what was imported."""
+        with self.output.open("a") as config:
+            config.write(f"[admin]\nlisten = {service.port}\n")
+        service.start()
 
     @property
     def config(self) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The real Debezium, embedded in a Java program."""
 
-import json
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,11 @@ from cli import wait_until
 from service import read_lines
 
 VERSION = "3.7.1.Final"
-ARTIFACTS = (f"io.debezium:debezium-embedded:{VERSION}", f"io.debezium:debezium-connector-mysql:{VERSION}", "org.slf4j:slf4j-simple:1.7.36")
+ARTIFACTS = (
+    f"io.debezium:debezium-embedded:{VERSION}",
+    f"io.debezium:debezium-connector-mysql:{VERSION}",
+    "org.slf4j:slf4j-simple:1.7.36",
+)
 
 
 def _properties(scene: Scene, number: int, name: str) -> dict[str, object]:

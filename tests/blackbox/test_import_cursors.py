@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -10,11 +9,11 @@ from typing import Any
 
 import pytest
 import replication
-from canal_conf import CanalConf, Imported, cursor
+from canal_conf import CanalConf, Imported, cursor_at
 from canal_socket import CanalSocket
 from canal_tools import Entry, JavaClient, OriginalServer, ids_of, rows_of
 from java_tools import QUICK_START
-from scene import LoggedEvent, Scene, Transaction, logged_gtids, purge_before, reset_logs
+from scene import Scene, Transaction, logged_gtids, purge_before, reset_logs
 from servers import NotInstalled, Server, free_port
 
 from cli import wait_until
@@ -42,13 +41,8 @@ class Move:
         self.scene.sql("BEGIN", *(f"INSERT INTO {table} VALUES ({n}, REPEAT('w', 2000))" for n in ids), "COMMIT")
         return self.scene.transactions()[-1]
 
-    def cursor_at(self, transaction: Transaction, event: LoggedEvent, gtids: str = "") -> dict[str, Any]:
-        server = self.scene.server
-        second, _, server_id = struct.unpack_from("<IBI", (server.data / transaction.file).read_bytes(), event.start)
-        return cursor(transaction.file, event.start, second, server_id, server.port, gtids)
-
     def cursor_behind(self, transaction: Transaction, gtids: str = "") -> dict[str, Any]:
-        return self.cursor_at(transaction, transaction.events[-1], gtids)
+        return cursor_at(self.scene.server, transaction, transaction.events[-1], gtids)
 
     def destination(self, name: str, stored: dict[str, Any] | None, *lines: str) -> None:
         self.conf.instance(name, self.scene.server.port, *lines)
@@ -57,9 +51,7 @@ class Move:
     def take_over(self, *flags: object) -> Imported:
         self.service.kill()
         outcome = self.conf.run("--overwrite-config", "--overwrite-positions", *flags)
-        with self.service.config.open("a") as config:
-            config.write(f"[admin]\nlisten = {self.service.port}\n")
-        self.service.start()
+        self.conf.serve(self.service)
         return outcome
 
     def read_ids(self, destination: str, last: int, client_id: int = 1001, patterns: str = "") -> list[int]:
@@ -214,7 +206,9 @@ def test_no_event_of_a_transaction_but_its_end_passes_it(move: Move) -> None:
     move.scene.server.rotate()
     move.insert(4)
     move.conf.instance("shop", move.scene.server.port)
-    move.conf.meta("shop", {i: move.cursor_at(middle, event) for i, event in enumerate(middle.events)} | {1001: None})
+    move.conf.meta(
+        "shop", {i: cursor_at(move.scene.server, middle, event) for i, event in enumerate(middle.events)} | {1001: None}
+    )
     move.take_over().says("MAY REPEAT", "each gets all that follows its start")
     inside = len(middle.events) - 1
     assert [move.read_ids("shop", 4, i) for i in range(inside + 1)] == [[2, 3, 4]] * inside + [[4]]
@@ -251,8 +245,8 @@ def test_a_table_that_was_altered_later_is_foretold_and_a_dump_mends_it(move: Mo
     move.insert(3)
     move.conf.run().says(f"WILL STOP at rows whose table was altered later: {scene.db}.t")
     config = move.service.config.read_text().replace("[source.shop]", f'[source.shop]\nschema = "{dump}"')
-    move.service.config.write_text(f"{config}[admin]\nlisten = {move.service.port}\n")
-    move.service.start()
+    move.service.config.write_text(config)
+    move.conf.serve(move.service)
     assert move.read_ids("shop", 3) == [2, 3]
 
 
@@ -291,9 +285,7 @@ def test_starts_without_a_cursor(move: Move) -> None:
     inside = f"unknown={second.file}:{second.events[-1].start}"
     conf.run("--from", inside).says("warning: unused has no cursor")
     move.insert(4)
-    with move.service.config.open("a") as config:
-        config.write(f"[admin]\nlisten = {move.service.port}\n")
-    move.service.start()
+    move.conf.serve(move.service)
     expected = {"offset": 2, "file": 3, "gtids": 2, "cursor_first": 3, "unknown": 2, "unused": 4}
     assert {name: move.read_ids(name, 4) for name in expected} == {
         name: list(range(first, 5)) for name, first in expected.items()
@@ -304,7 +296,9 @@ def test_offline_repeats_and_loses_nothing(move: Move) -> None:
     second = move.insert(1, 2)
     move.insert(3)
     move.destination(
-        "shop", move.cursor_at(second, second.events[1]), rf"canal.instance.filter.regex={move.scene.db}\\.t"
+        "shop",
+        cursor_at(move.scene.server, second, second.events[1]),
+        rf"canal.instance.filter.regex={move.scene.db}\\.t",
     )
     move.take_over("--offline").says("MAY REPEAT")
     assert move.read_ids("shop", 3) == [1, 2, 3]

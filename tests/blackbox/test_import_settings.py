@@ -211,6 +211,97 @@ def test_all_that_is_left_is_listed_without_its_value(conf: CanalConf) -> None:
     assert all(key in conf.output.read_text() for key in keys)
 
 
+def test_kafka_mode_becomes_kafka_pipes(conf: CanalConf) -> None:
+    conf.set(
+        "canal.serverMode = kafka", "canal.mq.database.hash = false", "canal.mq.partitionsNum = 4", "kafka.acks = 1"
+    )
+    conf.set("kafka.bootstrap.servers = PLAINTEXT://127.0.0.1:9092, 127.0.0.1:9093,", "kafka.compression.type = lz4")
+    conf.instance("plain", 3306, "canal.mq.topic=all.changes", "canal.mq.partition=2", "canal.mq.flatMessage=false")
+    conf.instance(
+        "spread",
+        3306,
+        r"canal.mq.dynamicTopic=orders:shop\\.order_.*,crm",
+        r"canal.mq.partitionHash=shop.users:id^region,.*\\..*:$pk$",
+        "canal.mq.dynamicTopicPartitionNum=orders:8",
+    )
+    conf.run("--offline").says("goes to the topic spread", "kafka.acks", "canal.ip", "canal.mq.flatMessage")
+    common = {
+        "sink": "kafka://127.0.0.1:9092,127.0.0.1:9093",
+        "source": "plain",
+        "from": "now",
+        "time_zone": "local",
+        "filter": r".*\..*",
+        "format": "canal-json",
+        "delivery": "at-least-once",
+        "properties": {"compression.type": "lz4"},
+    }
+    rules = {"partitions_num": 4, "database_hash": False}
+    spread = {
+        "dynamic_topic": r"orders:shop\.order_.*,crm",
+        "partition_hash": r"shop.users:id^region,.*\..*:$pk$",
+        "dynamic_topic_partition_num": "orders:8",
+    }
+    assert "canal" not in conf.config and conf.config["pipe"] == {
+        "plain": common | {"topic": "all.changes", "canal_mq": rules | {"partition": 2}},
+        "spread": common | {"topic": "spread", "canal_mq": rules | spread},
+    }
+
+    conf.set("canal.mq.servers = 127.0.0.1:6667")
+    conf.run("--offline", "--overwrite-config", "--overwrite-positions")
+    assert conf.config["pipe"]["plain"]["sink"] == "kafka://127.0.0.1:6667"
+    conf.set("canal.mq.flatMessage = false")
+    conf.refusal("--offline", status=1).says("only flat messages")
+
+
+@pytest.mark.parametrize(
+    ("lines", "properties", "warning"),
+    [
+        (
+            [
+                "security.protocol=SASL_PLAINTEXT",
+                "sasl.mechanism=PLAIN",
+                rf"""sasl.jaas.config=a.PlainLoginModule required username = app password="{PASSWORD} \\";${{x}}";""",
+            ],
+            {"sasl.mechanism": "PLAIN", "sasl.username": "app", "sasl.password": f'{PASSWORD} ";$${{x}}'},
+            "",
+        ),
+        (
+            ["security.protocol=SASL_PLAINTEXT", "sasl.mechanism=PLAIN", f'sasl.jaas.config=a b password="{PASSWORD}'],
+            {"sasl.mechanism": "PLAIN"},
+            "such as sasl.username and sasl.password",
+        ),
+        (
+            ["security.protocol=SASL_PLAINTEXT", "kerberos.enable=true"],
+            {"sasl.mechanism": "GSSAPI", "sasl.kerberos.service.name": "kafka"},
+            "sasl.kerberos.keytab",
+        ),
+        (
+            [
+                "security.protocol=SSL",
+                "ssl.endpoint.identification.algorithm=",
+                "ssl.truststore.location=trust.jks",
+                "ssl.keystore.type=PKCS12",
+                "ssl.keystore.location=/etc/canal/own.p12",
+                f"ssl.keystore.password={PASSWORD}",
+            ],
+            {
+                "ssl.endpoint.identification.algorithm": "none",
+                "ssl.keystore.location": "/etc/canal/own.p12",
+                "ssl.keystore.password": PASSWORD,
+            },
+            "ssl.ca.location, with its certificates as a PEM file",
+        ),
+    ],
+    ids=["password", "malformed", "kerberos", "stores"],
+)
+def test_kafkas_logins(conf: CanalConf, lines: list[str], properties: dict[str, str], warning: str) -> None:
+    conf.set("canal.serverMode=kafka", "kafka.bootstrap.servers=127.0.0.1:9092", *(f"kafka.{line}" for line in lines))
+    conf.instance("shop", 3306, "canal.mq.topic=shop")
+    outcome = conf.run("--offline").says(warning)
+    assert ("can't be carried over" in outcome.stderr) == bool(warning)
+    assert conf.config["pipe"]["shop"]["properties"] == properties | {"security.protocol": lines[0].split("=")[1]}
+
+
 def test_a_server_without_a_password_is_opened_to_others_only_on_request(conf: CanalConf) -> None:
     conf.set("canal.ip =")
     conf.instance("shop", 3306)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from canal_conf import CanalConf, cursor_at
 from certificates import make_certificates
 from kafka_pipe import KafkaPipe
 from kafka_server import KAFKA_PASSWORD, WITH_OLD_SCRAM, Kafka
@@ -61,6 +62,46 @@ def test_logins(pipe, table, properties):
     start(pipe, properties)
     table.insert(2)
     pipe.wait_for_ids("t", [1, 2])
+
+
+def test_an_imported_canal_goes_on_in_its_topics(scene, service, kafka, certificates, tmp_path):
+    db, tables = scene.db, ("Orders", "orders_old", "other")
+    for table in tables:
+        scene.sql(f"CREATE TABLE {table} (id INT PRIMARY KEY)", f"INSERT INTO {table} VALUES (1)")
+    acked = scene.transactions()[-1]
+    for table in reversed(tables):
+        scene.sql(f"INSERT INTO {table} VALUES (2)")
+
+    conf = CanalConf(service.program, tmp_path / "copy-of-conf", service.config)
+    conf.write("ca.pem", (certificates / "ca.pem").read_bytes())
+    login = f'org.apache.kafka.common.security.scram.ScramLoginModule required username="scram" password="{KAFKA_PASSWORD}";'
+    conf.set("canal.serverMode = kafka", f"kafka.bootstrap.servers = localhost:{kafka.ports['SASL_SSL']}")
+    conf.set(
+        "kafka.security.protocol = SASL_SSL",
+        "kafka.sasl.mechanism = SCRAM-SHA-512",
+        f"kafka.sasl.jaas.config = {login}",
+    )
+    conf.set("kafka.ssl.truststore.type = PEM", "kafka.ssl.truststore.location = ../conf/ca.pem")
+    routes = [f"canal.mq.topic={db}.rest", r"canal.mq.dynamicTopic=.*\\..*", "canal.mq.partition=2"]
+    filters = [rf"canal.instance.filter.regex={db}\\.orders.*", "canal.instance.filter.black.regex=.*_old"]
+    conf.instance("shop", scene.server.port, *routes, *filters)
+    conf.meta("shop", {1001: cursor_at(scene.server, acked, acked.events[-1]), 7: None})
+    outcome = conf.run().says("shop@7 is left out")
+    assert KAFKA_PASSWORD not in outcome.stdout + outcome.stderr
+    conf.serve(service)
+
+    def wait_for_rows(*ids: str) -> None:
+        service.wait_until(lambda: len(kafka.read(f"{db}_orders")) >= len(ids), "the messages")
+        rows = [(record.partition, row["id"]) for record in kafka.read(f"{db}_orders") for row in record.event["data"]]
+        assert rows == [(2, each) for each in ids]
+
+    wait_for_rows("2")
+    service.command("pipe", "snapshot", "shop")
+    wait_for_rows("2", "1", "2")
+    service.wait_until(lambda: service.pipe("shop")["state"] == "running", "the end of the snapshot")
+    scene.sql("INSERT INTO Orders VALUES (3)")
+    wait_for_rows("2", "1", "2", "3")
+    assert kafka.topics(db) == {f"{db}_orders"}
 
 
 @pytest.mark.parametrize(

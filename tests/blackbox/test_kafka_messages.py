@@ -120,7 +120,10 @@ def test_rules_choose_keys_and_partitions(pipe, scene, kafka):
     keyed, placed = pipe.wait_for("owners", 23), pipe.wait_for("placed", 23)
     assert all(record.key == owner(record) for record in keyed)
     held = by_key(keyed)
-    assert images(held["o3"]) == [("insert", None, {"id": 3, "owner": "o3"}), ("delete", {"id": 3, "owner": "o3"}, None)]
+    assert images(held["o3"]) == [
+        ("insert", None, {"id": 3, "owner": "o3"}),
+        ("delete", {"id": 3, "owner": "o3"}, None),
+    ]
     assert [(event["after"]["id"], event.get("last")) for event in held["o7"]] == [(7, None), (3, True)]
     assert all(record.partition == kafka.partition_of(owner(record), 8) for record in placed)
     assert {record.key for record in placed} == {f'{{"id":{n}}}' for n in range(21)}
@@ -226,7 +229,9 @@ def test_canals_rules_give_canals_topics_and_partitions(pipe, scene, kafka, rule
         # polygenelubricants hashes to Java's least integer.
         scene.sql(f"INSERT INTO {table} VALUES {values(range(-9, 20), ', ' + repr('名😀{0}') + ', {0}.25')}")
         scene.sql(f"INSERT INTO {table} VALUES (99, 'polygenelubricants', NULL)")
-        rows = [{name: None if value is None else str(value) for name, value in row.items()} for row in scene.select(table)]
+        rows = [
+            {name: None if value is None else str(value) for name, value in row.items()} for row in scene.select(table)
+        ]
         asked += [{"table": table, "pk": key or None, "row": row} for row in [None, *rows]]
 
     questions = "".join(json.dumps(rules | each | {"db": pipe.db, "topic": f"{pipe.db}.rest"}) + "\n" for each in asked)

@@ -78,7 +78,12 @@ std::optional<Value> read_date(std::string_view text, const Column& column) {
     return std::nullopt;
   }
   const auto pair = [&](std::size_t start) { return static_cast<std::uint8_t>(digits_at(text, start, 2)); };
-  const DateTime time{static_cast<std::uint16_t>(digits_at(text, 0, 4)), pair(5), pair(8), pair(11), pair(14), pair(17),
+  const DateTime time{static_cast<std::uint16_t>(digits_at(text, 0, 4)),
+                      pair(5),
+                      pair(8),
+                      pair(11),
+                      pair(14),
+                      pair(17),
                       digits_at(text, 20, 6)};
   if (column.type == ColumnType::kDate) return Value::of_date_time(Kind::kDate, time, 0);
   if (column.type == ColumnType::kDateTime) return Value::of_date_time(Kind::kDateTime, time, column.scale);

@@ -28,7 +28,8 @@ struct Node {
   bool optional = false;
 
   [[nodiscard]] std::string text(std::string_view field = {}) const {
-    std::string all = fmt::format(R"({{"type":"{}"{}{},"optional":{})", type, parts.empty() ? "" : ",", parts, optional);
+    std::string all =
+        fmt::format(R"({{"type":"{}"{}{},"optional":{})", type, parts.empty() ? "" : ",", parts, optional);
     if (!name.empty()) all += R"(,"name":)" + quoted(name);
     if (!name.empty() && version != 0) all += fmt::format(R"(,"version":{})", version);
     if (!doc.empty()) all += R"(,"doc":)" + doc;
@@ -78,9 +79,9 @@ Node decimal(const Column& column) {
 }
 
 Node point() {
-  Node node = structure("io.debezium.data.geometry.Point", 1, false,
-                        {needed("double", "x"), needed("double", "y"), optional("bytes", "wkb"),
-                         optional("int32", "srid")});
+  Node node =
+      structure("io.debezium.data.geometry.Point", 1, false,
+                {needed("double", "x"), needed("double", "y"), optional("bytes", "wkb"), optional("int32", "srid")});
   node.doc = quoted("Geometry (POINT)");
   return node;
 }
@@ -168,9 +169,9 @@ std::string column_text(const Column& column, const Field& field) {
 }
 
 std::string source_text() {
-  Node snapshot = logical(
-      "string", "data.Enum",
-      allowed({"true", "first", "first_in_data_collection", "last_in_data_collection", "last", "false", "incremental"}));
+  Node snapshot = logical("string", "data.Enum",
+                          allowed({"true", "first", "first_in_data_collection", "last_in_data_collection", "last",
+                                   "false", "incremental"}));
   snapshot.optional = true;
   snapshot.default_value = quoted("false");
   return structure("io.debezium.connector.mysql.Source", 1, false,
@@ -217,10 +218,10 @@ std::string value_opening(std::string_view server_name, const Table& table, std:
   std::ranges::transform(table.columns, fields, members.begin(), column_text);
   const std::string topic = topic_of(server_name, table);
   const Node row = structure(topic + ".Value", 0, true, members);
-  return opening(structure(topic + ".Envelope", 2, false,
-                           {row.text("before"), row.text("after"), source_text(), transaction_text(),
-                            needed("string", "op"), optional("int64", "ts_ms"), optional("int64", "ts_us"),
-                            optional("int64", "ts_ns")}));
+  return opening(
+      structure(topic + ".Envelope", 2, false,
+                {row.text("before"), row.text("after"), source_text(), transaction_text(), needed("string", "op"),
+                 optional("int64", "ts_ms"), optional("int64", "ts_us"), optional("int64", "ts_ns")}));
 }
 
 }  // namespace rowtap::debezium

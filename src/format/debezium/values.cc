@@ -129,7 +129,8 @@ Outcome append_value(Buffer& out, const Value& value, const Field& field, Buffer
       append_unsigned(out, value.as_unsigned(), field, scratch);
       break;
     case kFloat:
-      append_java_number(out, field.encoding == Encoding::kDouble ? Value::of_double(value.as_float()) : value, scratch);
+      append_java_number(out, field.encoding == Encoding::kDouble ? Value::of_double(value.as_float()) : value,
+                         scratch);
       break;
     case kDouble:
       append_java_number(out, value, scratch);

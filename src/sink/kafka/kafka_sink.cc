@@ -113,6 +113,10 @@ class KafkaSettings final : public SinkSettings {
     return "kafka://" + options().cluster.broker_list() + (key.empty() ? "" : "#" + key);
   }
 
+  [[nodiscard]] bool allows_table(std::string_view database, std::string_view table) const override {
+    return options().tables.allows(database, table);
+  }
+
   void check(const Table& table, bool ignores_case) const override { (void)TableRoute(options(), table, ignores_case); }
 
   [[nodiscard]] std::vector<std::string> unmatched_rules(const std::vector<Table>& tables,

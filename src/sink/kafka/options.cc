@@ -93,6 +93,7 @@ Options Options::read(const std::string& url, Section& pipe) {
   options.cluster = Cluster::read(url, pipe, options.is_exactly_once);
   options.format = read_keyed_message_format(pipe);
   options.recipe = read_recipe(pipe);
+  options.tables = rowtap::canal::TableChoice::read(pipe);
   read_routes(pipe, options);
   // One message can't be in order with the changes of both keys.
   if (!options.format.split_key_changes && !options.canal) options.format.split_key_changes = true;

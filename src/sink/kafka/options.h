@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "canal/table_choice.h"
 #include "config/section.h"
 #include "rowtap/filter.h"
 #include "sink/kafka/canal_rules.h"
@@ -46,6 +47,7 @@ struct Options {
   std::size_t batch_bytes = 0;
   TopicRecipe recipe;
 
+  rowtap::canal::TableChoice tables;
   Rule default_rule;
   std::vector<Rule> rules;
   std::optional<Template> ddl_topic;

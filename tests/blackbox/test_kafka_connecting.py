@@ -74,7 +74,8 @@ def test_an_imported_canal_goes_on_in_its_topics(scene, service, kafka, certific
 
     conf = CanalConf(service.program, tmp_path / "copy-of-conf", service.config)
     conf.write("ca.pem", (certificates / "ca.pem").read_bytes())
-    login = f'org.apache.kafka.common.security.scram.ScramLoginModule required username="scram" password="{KAFKA_PASSWORD}";'
+    module = "org.apache.kafka.common.security.scram.ScramLoginModule"
+    login = f'{module} required username="scram" password="{KAFKA_PASSWORD}";'
     conf.set("canal.serverMode = kafka", f"kafka.bootstrap.servers = localhost:{kafka.ports['SASL_SSL']}")
     conf.set(
         "kafka.security.protocol = SASL_SSL",

@@ -3,85 +3,9 @@
 #include "base/byte_reader.h"
 #include "base/fail.h"
 #include "base/unpacker.h"
+#include "binlog/status_variables.h"
 
 namespace rowtap {
-namespace {
-
-enum StatusCode : std::uint8_t {
-  kFlags = 0,
-  kSqlMode = 1,
-  kOldCatalog = 2,
-  kAutoIncrement = 3,
-  kCharsets = 4,
-  kTimeZone = 5,
-  kCatalog = 6,
-  kTimeLocale = 7,
-  kDatabaseCollation = 8,
-  kUpdatedTables = 9,
-  kSourceBytesWritten = 10,
-  kInvoker = 11,
-  kUpdatedDatabases = 12,
-  kMicroseconds = 13,
-  kExplicitDefaults = 16,
-  kDdlXid = 17,
-  kUtf8mb4Collation = 18,
-  kRequirePrimaryKey = 19,
-  kTableEncryption = 20,
-  kMariaDbMicroseconds = 128,
-  kMariaDbXid = 129,
-};
-
-void skip_database_names(ByteReader& reader) {
-  constexpr unsigned kTooManyToList = 254;
-  unsigned count = reader.u8();
-  if (count == kTooManyToList) return;
-  while (count > 0) count -= reader.u8() == 0 ? 1 : 0;
-}
-
-// False for an unknown code, whose length is unknown too. Servers write new variables behind the old ones.
-bool skip_status_variable(std::uint8_t code, ByteReader& reader) {
-  switch (code) {
-    case kRequirePrimaryKey:
-    case kTableEncryption:
-      reader.skip(1);
-      return true;
-    case kTimeLocale:
-    case kDatabaseCollation:
-    case kUtf8mb4Collation:
-      reader.skip(2);
-      return true;
-    case kMicroseconds:
-    case kMariaDbMicroseconds:
-      reader.skip(3);
-      return true;
-    case kAutoIncrement:
-    case kSourceBytesWritten:
-      reader.skip(4);
-      return true;
-    case kUpdatedTables:
-    case kDdlXid:
-    case kMariaDbXid:
-      reader.skip(8);
-      return true;
-    case kOldCatalog:
-      reader.skip(reader.u8() + 1U);
-      return true;
-    case kInvoker:
-      reader.skip(reader.u8());
-      [[fallthrough]];
-    case kTimeZone:
-    case kCatalog:
-      reader.skip(reader.u8());
-      return true;
-    case kUpdatedDatabases:
-      skip_database_names(reader);
-      return true;
-    default:
-      return false;
-  }
-}
-
-}  // namespace
 
 QueryEvent parse_query(const Event& event, const Format& format, Buffer& scratch) {
   ByteReader reader(event.body);
@@ -100,6 +24,7 @@ QueryEvent parse_query(const Event& event, const Format& format, Buffer& scratch
 
 QuerySettings parse_query_settings(Bytes status_variables, ServerVersion server) {
   constexpr std::uint32_t kMariaDbExplicitDefaults = 1U << 24;
+  using enum status_variable::Code;
   QuerySettings settings;
   ByteReader reader(status_variables);
   while (!reader.at_end()) {
@@ -116,7 +41,7 @@ QuerySettings parse_query_settings(Bytes status_variables, ServerVersion server)
       settings.server_collation = reader.u16();
     } else if (code == kExplicitDefaults) {
       settings.explicit_defaults_for_timestamp = reader.u8() != 0;
-    } else if (!skip_status_variable(code, reader)) {
+    } else if (!status_variable::skip(code, reader)) {
       break;
     }
   }

@@ -4,6 +4,7 @@
 #include "cli/check_command.h"
 #include "cli/decode_command.h"
 #include "cli/flags.h"
+#include "cli/mysqlbinlog_command.h"
 #include "cli/pipe_command.h"
 #include "cli/report.h"
 #include "cli/run_command.h"
@@ -28,10 +29,12 @@ int report(const std::string& message, int status) {
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   try {
+    if (const auto status = rowtap::cli::run_if_mysqlbinlog({argv, argv + argc})) return *status;
     rowtap::cli::Program program;
     rowtap::cli::add_tail_command(program);
     rowtap::cli::add_snapshot_command(program);
     rowtap::cli::add_decode_command(program);
+    rowtap::cli::add_mysqlbinlog_command(program);
     rowtap::cli::add_check_command(program);
     rowtap::cli::add_run_command(program);
     rowtap::cli::add_status_command(program);

@@ -60,13 +60,13 @@ class SilentTerminal {
   std::array<struct sigaction, kEndingSignals.size()> handlers_{};
 };
 
-std::optional<std::string> variable(const char* name) {
+}  // namespace
+
+std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return {};
   return value;
 }
-
-}  // namespace
 
 void SourceFlags::add_to(Flags& command, bool required) {
   required_ = required;
@@ -78,7 +78,7 @@ void SourceFlags::add_to(Flags& command, bool required) {
 }
 
 std::string SourceFlags::url() const {
-  return url_.empty() && required_ ? variable("ROWTAP_SOURCE").value_or("") : url_;
+  return url_.empty() && required_ ? environment_variable("ROWTAP_SOURCE").value_or("") : url_;
 }
 
 bool SourceFlags::given() const { return !url().empty() || !option_file_.empty(); }
@@ -90,13 +90,17 @@ ServerAddress SourceFlags::address() const {
                 "ROWTAP_SOURCE");
   }
   ServerAddress address = ServerAddress::parse(url(), option_file_);
-  if (ask_password_) {
+  complete_password(address, ask_password_);
+  return address;
+}
+
+void complete_password(ServerAddress& address, bool ask) {
+  if (ask) {
     address.password = SilentTerminal().ask("Password for " + address.user + ": ");
     if (!address.password) throw Error(ErrorKind::kUsage, "no password was typed");
   }
-  if (!address.password) address.password = variable("ROWTAP_PASSWORD");
-  if (!address.password) address.password = variable("MYSQL_PWD");
-  return address;
+  if (!address.password) address.password = environment_variable("ROWTAP_PASSWORD");
+  if (!address.password) address.password = environment_variable("MYSQL_PWD");
 }
 
 }  // namespace rowtap::cli

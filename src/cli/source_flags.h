@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/flags.h"
@@ -27,5 +28,11 @@ class SourceFlags {
   bool ask_password_ = false;
   bool required_ = false;
 };
+
+// Nothing if it is unset or empty.
+std::optional<std::string> environment_variable(const char* name);
+
+// Prompts for the password if told to `ask`; else takes a missing one from the environment.
+void complete_password(ServerAddress& address, bool ask);
 
 }  // namespace rowtap::cli

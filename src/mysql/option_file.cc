@@ -80,7 +80,8 @@ FileOption read_option(std::string_view line, const std::string& place) {
   line = without_comment(line);
   const std::size_t equals = line.find('=');
   FileOption option{.name = option_spelling(without_blanks(line.substr(0, equals))), .place = place};
-  if (option.name.starts_with("loose-")) option.name.erase(0, 6);
+  option.loose = option.name.starts_with("loose-");
+  if (option.loose) option.name.erase(0, 6);
   if (equals != std::string_view::npos) option.value = unescaped_value(without_blanks(line.substr(equals + 1)));
   return option;
 }
@@ -104,7 +105,8 @@ std::vector<std::string> included_files(std::string_view line, const std::string
   return files;
 }
 
-void read_into(std::vector<FileOption>& options, const std::string& path, int depth) {
+void read_into(std::vector<FileOption>& options, const std::string& path, const std::vector<std::string>& groups,
+               int depth) {
   const std::string text = read_text(path);
   std::optional<std::string> group;
   int number = 0;
@@ -114,14 +116,14 @@ void read_into(std::vector<FileOption>& options, const std::string& path, int de
     if (line.empty() || line.front() == '#' || line.front() == ';') continue;
     if (line.front() == '!') {
       if (depth == kDeepestInclude) fail(ErrorKind::kUsage, "{}: includes nest too deep; remove the cycle", place);
-      for (const std::string& file : included_files(line, path, place)) read_into(options, file, depth + 1);
+      for (const std::string& file : included_files(line, path, place)) read_into(options, file, groups, depth + 1);
     } else if (line.front() == '[') {
       const std::size_t end = line.find(']');
       if (end == std::string_view::npos) fail(ErrorKind::kUsage, "{}: the group's name lacks its closing ]", place);
       group = option_spelling(without_blanks(line.substr(1, end - 1)));
     } else if (!group) {
       fail(ErrorKind::kUsage, "{}: this line is in no group; put a [client] line above it, or # before it", place);
-    } else if (group == "client" || group == "rowtap") {
+    } else if (std::ranges::count(groups, *group) != 0) {
       options.push_back(read_option(line, place));
     }
   }
@@ -129,9 +131,9 @@ void read_into(std::vector<FileOption>& options, const std::string& path, int de
 
 }  // namespace
 
-std::vector<FileOption> read_option_file(const std::string& path) {
+std::vector<FileOption> read_option_file(const std::string& path, const std::vector<std::string>& groups) {
   std::vector<FileOption> options;
-  read_into(options, path, 0);
+  read_into(options, path, groups, 0);
   return options;
 }
 

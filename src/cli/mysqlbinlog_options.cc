@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -87,10 +88,11 @@ mysqlbinlog::Renames renames_of(const MysqlbinlogArguments& arguments) {
   constexpr std::size_t kLongestName = 250;
   mysqlbinlog::Renames renames;
   for (const std::string& rule : arguments.all("rewrite-db")) {
-    const std::size_t arrow = rule.find("->");
-    const std::string_view from = without_blanks(std::string_view(rule).substr(0, arrow));
-    const std::string_view to =
-        arrow == std::string::npos ? "" : without_blanks(std::string_view(rule).substr(arrow + 2));
+    // Only spaces beside the arrow are no part of a name.
+    const std::size_t arrow = std::min(rule.find("->"), rule.size());
+    std::string from = rule.substr(0, arrow);
+    from.erase(from.find_last_not_of(' ') + 1);
+    const std::string to = rule.substr(std::min(rule.find_first_not_of(' ', arrow + 2), rule.size()));
     if (from.empty() || to.empty() || to.size() > kLongestName) {
       fail(ErrorKind::kUsage, "--rewrite-db takes two databases as 'old->new', in quotes for the shell");
     }

@@ -60,11 +60,13 @@ std::int64_t zone_offset_at(std::time_t instant) {
   return local.tm_gmtoff;
 }
 
-// A time that the clocks show twice is the first; one that they skip is the moment when they do.
+// A time that the clocks show twice has today's offset; one that they skip is the moment when they do.
 std::int64_t instant_of(std::int64_t clock_seconds) {
   constexpr std::int64_t kDaySeconds = 86'400;
-  const std::int64_t offset_before = zone_offset_at(clock_seconds - kDaySeconds);
-  if (zone_offset_at(clock_seconds - offset_before) == offset_before) return clock_seconds - offset_before;
+  for (const std::time_t sample : {std::time(nullptr), clock_seconds - kDaySeconds}) {
+    const std::int64_t offset = zone_offset_at(sample);
+    if (zone_offset_at(clock_seconds - offset) == offset) return clock_seconds - offset;
+  }
   std::int64_t instant = clock_seconds - zone_offset_at(clock_seconds + kDaySeconds);
   while (instant + zone_offset_at(instant) < clock_seconds) ++instant;
   return instant;

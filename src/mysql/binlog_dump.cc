@@ -75,8 +75,9 @@ std::string dump_gtid_command(unsigned flags, const DumpRequest& request) {
   std::string packet;
   append_le(packet, flags, 2);
   append_le(packet, request.server_id, 4);
-  append_le(packet, 0, 4);  // The size of the file's name.
-  append_le(packet, 4, 8);  // The offset.
+  append_le(packet, request.file.size(), 4);
+  packet += request.file;
+  append_le(packet, request.offset, 8);
   append_le(packet, gtids.size(), 4);
   return packet + gtids;
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from canal_pipe import CanalPipe
+from mysqlbinlogs import Mysqlbinlogs
 from redis_pipe import RedisPipe
 from redis_servers import Redis
 from scene import Scene
@@ -104,6 +105,12 @@ def cli(rowtap: Path) -> Iterator[Cli]:
     """Runs the program, and kills what the test leaves running."""
     with ExitStack() as stack:
         yield Cli(rowtap, stack)
+
+
+@pytest.fixture
+def mysqlbinlog(rowtap: Path, tmp_path: Path) -> Mysqlbinlogs:
+    """`rowtap mysqlbinlog` and MySQL's own, with `tmp_path` as their home."""
+    return Mysqlbinlogs(rowtap, tmp_path)
 
 
 @pytest.fixture

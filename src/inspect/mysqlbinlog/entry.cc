@@ -1,5 +1,7 @@
 #include "inspect/mysqlbinlog/entry.h"
 
+#include <array>
+
 #include "binlog/query_event.h"
 #include "binlog/table_map.h"
 
@@ -54,10 +56,13 @@ Entry with_renamed_database(const Entry& entry, const Format& format, const Rena
   const auto start = static_cast<std::size_t>(name.data() - as_text(body).data());
   const std::size_t length_offset = role == EventRole::kQuery ? kQueryLengthOffset : start - 1;
   const std::array length{static_cast<std::byte>(rename->second.size())};
-  return make_entry(entry.event,
-                    {body.first(length_offset), length, body.first(start).subspan(length_offset + 1),
-                     as_bytes(rename->second), body.subspan(start + name.size())},
-                    entry.has_checksum, storage);
+  // A packed event is shown with an end position that it does not store.
+  Entry renamed = make_entry(parse_event_header(entry.whole),
+                             {body.first(length_offset), length, body.first(start).subspan(length_offset + 1),
+                              as_bytes(rename->second), body.subspan(start + name.size())},
+                             entry.has_checksum, storage);
+  renamed.event.end_position = entry.event.end_position;
+  return renamed;
 }
 
 }  // namespace rowtap::mysqlbinlog

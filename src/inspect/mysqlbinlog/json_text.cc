@@ -15,20 +15,16 @@ namespace {
 // The text is this version's, whichever server wrote the document.
 constexpr ServerVersion kImitated{Flavor::kMySql, 80402};
 
-void unescape(Buffer& json, std::string_view escape, char meaning) {
-  const std::string_view text = json.text();
-  if (text.find(escape) == std::string_view::npos) return;
+// The only escapes in a date or in base64 are the latter's line ends.
+std::string_view unquoted(Buffer& json) {
   char* out = json.data();
-  for (std::size_t i = 0; i < text.size();) {
-    if (text.substr(i).starts_with(escape)) {
-      *out++ = meaning;
-      i += escape.size();
-      continue;
-    }
-    if (text[i] == '\\') *out++ = text[i++];
-    *out++ = text[i++];
+  for (const char* next = out + 1; *next != '"'; ++next) {
+    const bool ends_line = *next == '\\';
+    *out++ = ends_line ? '\n' : *next;
+    if (ends_line) ++next;
   }
   json.commit(out);
+  return json.text();
 }
 
 bool is_string_like(const JsonValue& value) {
@@ -47,12 +43,7 @@ std::string_view text_of(Bytes document, Buffer& scratch) {
   }
   scratch.clear();
   append_json_text(scratch, document, kImitated);
-  if (!is_string_like(root)) {
-    unescape(scratch, "\\u001f", '\x1f');  // MySQL escapes every control code but the last.
-    return scratch.text();
-  }
-  unescape(scratch, "\\n", '\n');
-  return scratch.text().substr(1, scratch.size() - 2);
+  return is_string_like(root) ? unquoted(scratch) : scratch.text();
 }
 
 struct JsonEdit {

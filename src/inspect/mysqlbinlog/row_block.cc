@@ -138,7 +138,7 @@ void RowBlock::put_rows(const Event& event, const RowsEvent& rows, const Format&
   if (table == tables_.end()) {
     return put(out, "### Row event for unknown table #", static_cast<std::uint64_t>(rows.table_id));
   }
-  const TableText& text = *table->second.text;
+  TableText& text = *table->second.text;
   if (!text.put_rows(out, rows, scratch_) && warnings_->is_new("geometry in " + text.name())) {
     warnings_->warn(fmt::format(
         "like MySQL's program, -v shows no rows of {} from its first geometry on; add --column-names to see them all",

@@ -62,7 +62,7 @@ void Script::put_plain(Buffer& out, const Entry& entry) {
     }
     out.append("\n# Unknown event\n");
   }
-  if (options_->short_form) out.truncate(start);
+  if (options_->short_form && event.type != EventType::kXaPrepare) out.truncate(start);
   put_effect(out, event, *format_);
 }
 

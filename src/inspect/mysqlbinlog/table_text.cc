@@ -1,5 +1,7 @@
 #include "inspect/mysqlbinlog/table_text.h"
 
+#include <algorithm>
+
 #include "base/words.h"
 #include "inspect/mysqlbinlog/column_type.h"
 #include "inspect/mysqlbinlog/json_text.h"
@@ -13,7 +15,9 @@ void compose(Snippet& snippet, const Pieces&... pieces) {
   snippet.assign([&](Buffer& text) { put(text, pieces...); });
 }
 
-void put_snippet(Buffer& out, const Snippet& snippet) { out.commit(snippet.write(out.reserve(snippet.room()))); }
+[[gnu::always_inline]] inline void put_snippet(Buffer& out, const Snippet& snippet) {
+  out.commit(snippet.write(out.reserve(snippet.room())));
+}
 
 std::string type_comment(const MappedColumn& column, bool is_null) {
   return fmt::format(" /* {} meta={} nullable={:d} is_null={:d} */", type_name(column), metadata_number(column),
@@ -46,7 +50,7 @@ TableText::TableText(const TableMap& map, const Style& style)
   }
 }
 
-bool TableText::put_rows(Buffer& out, const RowsEvent& rows, Buffer& scratch) const {
+bool TableText::put_rows(Buffer& out, const RowsEvent& rows, Buffer& scratch) {
   if (rows.column_count != columns_.size()) {
     fail(ErrorKind::kCorrupt, "the rows have {} columns, but their table map has {}", rows.column_count,
          columns_.size());
@@ -55,8 +59,8 @@ bool TableText::put_rows(Buffer& out, const RowsEvent& rows, Buffer& scratch) co
   const bool has_two_images = is_update(rows.kind);
   const Snippet& opening = has_two_images ? update_ : rows.kind == RowsKind::kInsert ? insert_ : delete_;
   const std::size_t bitmap_size = bitmap_bytes(columns_.size());
-  const Image first = image_of(rows.columns.first(bitmap_size), false);
-  const Image second = image_of(rows.columns.last(bitmap_size), rows.kind == RowsKind::kPartialUpdate);
+  const Image first = image_of(rows.columns.first(bitmap_size), false, rows.kind);
+  const Image second = image_of(rows.columns.last(bitmap_size), true, rows.kind);
   for (ByteReader row(rows.rows); !row.at_end();) {
     if (first.count + second.count == 0) fail(ErrorKind::kCorrupt, "the event has rows without columns");
     put_snippet(out, opening);
@@ -68,13 +72,13 @@ bool TableText::put_rows(Buffer& out, const RowsEvent& rows, Buffer& scratch) co
   return true;
 }
 
-TableText::Image TableText::image_of(Bytes present, bool may_hold_edits) const noexcept {
-  Image image{present, 0, may_hold_edits};
+TableText::Image TableText::image_of(Bytes present, bool is_second, RowsKind kind) const noexcept {
+  Image image{present, 0, is_second, is_second && kind == RowsKind::kPartialUpdate};
   for (std::size_t i = 0; i < columns_.size(); ++i) image.count += bit_at(present, i) ? 1 : 0;
   return image;
 }
 
-bool TableText::put_image(Buffer& out, ByteReader& row, const Image& image, Buffer& scratch) const {
+bool TableText::put_image(Buffer& out, ByteReader& row, const Image& image, Buffer& scratch) {
   constexpr std::uint64_t kHasEdits = 1;
   // A bit for each JSON column of the table, be it in the image or not.
   const bool has_edits = image.may_hold_edits && (row.length_encoded() & kHasEdits) != 0;
@@ -84,7 +88,8 @@ bool TableText::put_image(Buffer& out, ByteReader& row, const Image& image, Buff
   std::size_t index = 0;
   std::size_t cell_index = 0;
   std::size_t json_index = 0;
-  for (const ColumnText& column : columns_) {
+  for (ColumnText& column : columns_) {
+    if (!image.is_second) column.old_cell = {};
     const bool is_edited = has_edits && column.is_json && bit_at(edited, json_index++);
     if (!is_whole && !bit_at(image.present, index++)) continue;
     if (!column.refusal.empty()) [[unlikely]] {
@@ -95,6 +100,15 @@ bool TableText::put_image(Buffer& out, ByteReader& row, const Image& image, Buff
       put_snippet(out, column.null_line);
       continue;
     }
+    const Bytes ahead = row.rest();
+    // A cell tells its own length, so one that starts like the old one is the same, and so is its line.
+    if (!column.old_cell.empty() && !is_edited && as_text(ahead).starts_with(as_text(column.old_cell))) {
+      char* const end = out.reserve(column.old_line_size);
+      out.commit(std::copy_n(out.data() + column.old_line_start, column.old_line_size, end));
+      row.skip(column.old_cell.size());
+      continue;
+    }
+    column.old_line_start = out.size();
     put_snippet(out, column.opening);
     if (is_edited) {
       put_json_edits(out, row.take(row.u32()), column.name, scratch);
@@ -102,6 +116,8 @@ bool TableText::put_image(Buffer& out, ByteReader& row, const Image& image, Buff
       column.cell.put_cell(out, row, scratch);
     }
     put_snippet(out, column.ending);
+    column.old_cell = ahead.first(ahead.size() - row.remaining());
+    column.old_line_size = out.size() - column.old_line_start;
   }
   return true;
 }

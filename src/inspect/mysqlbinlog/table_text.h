@@ -24,7 +24,7 @@ class TableText {
   TableText(const TableMap& map, const Style& style);
 
   // False if it gave up at a geometry, as MySQL's program does. Throws ErrorKind::kCorrupt.
-  bool put_rows(Buffer& out, const RowsEvent& rows, Buffer& scratch) const;
+  bool put_rows(Buffer& out, const RowsEvent& rows, Buffer& scratch);
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
   [[nodiscard]] std::size_t column_count() const noexcept { return columns_.size(); }
@@ -39,16 +39,21 @@ class TableText {
     Snippet opening;
     Snippet ending;
     Snippet null_line;
+    // The cell in an update's first image, and where its line is in the output.
+    Bytes old_cell;
+    std::size_t old_line_start = 0;
+    std::size_t old_line_size = 0;
   };
   // The columns in one of a row's images.
   struct Image {
     Bytes present;
     std::size_t count = 0;
+    bool is_second = false;
     bool may_hold_edits = false;
   };
 
-  [[nodiscard]] Image image_of(Bytes present, bool may_hold_edits) const noexcept;
-  bool put_image(Buffer& out, ByteReader& row, const Image& image, Buffer& scratch) const;
+  [[nodiscard]] Image image_of(Bytes present, bool is_second, RowsKind kind) const noexcept;
+  bool put_image(Buffer& out, ByteReader& row, const Image& image, Buffer& scratch);
 
   std::string name_;
   std::string empty_insert_;

@@ -1,0 +1,242 @@
+"""`rowtap mysqlbinlog` prints what MySQL 8.4's program prints, and its script rebuilds the tables."""
+
+import gzip
+import os
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+from case_file import CASES, MARKS, NOT_DATA, Case, load_case, play
+from mysqlbinlogs import Mysqlbinlogs, offsets, remote, replay, row_lines
+from scene import Scene, logged_gtids
+from servers import DIE_WITH_PARENT, Server
+from truth import quote, read_tables
+
+from cli import wait_until
+
+MYSQL = ("mysql-5.7", "mysql-8.0", "mysql-8.4", "mysql-9")
+DATA = Path(__file__).parents[1] / "data"
+WITH_EACH_FLAG = ("tx-compression", "tx-rows-query", "tx-xa")
+REPLAYED = (*WITH_EACH_FLAG, "json-partial", "value-escapes", "value-compressed-columns")
+PRINTED = (
+    *REPLAYED, "image-minimal", "image-partitions", "json-scalars", "json-typed", "value-bit-year", "value-char-binary",
+    "value-datetime", "value-decimal", "value-enum-set", "value-float", "value-geometry", "value-integers", "value-time",
+    "value-timestamp",
+)  # fmt: skip
+
+
+def cases(flavor: str, short: tuple[str, ...], full: bool) -> list[Case]:
+    loaded = [load_case(path, flavor) for path in CASES if full or path.stem in short]
+    return [case for case in loaded if flavor in case.servers]
+
+
+@pytest.mark.flavors(*MYSQL)
+@pytest.mark.short_flavors("mysql-8.4")
+def test_cases_print_as_from_the_original(server: Server, mysqlbinlog: Mysqlbinlogs, full: bool) -> None:
+    for case in cases(server.flavor, PRINTED, full):
+        if case.name == "value-vector":  # newer than that program
+            continue
+        files = server.binlogs(*play(server, case)[:2])
+        assert b"### INSERT" in mysqlbinlog.agree("-vv", *files)
+        if full or case.name in WITH_EACH_FLAG:
+            mysqlbinlog.agree_with_each_flag(files)
+
+
+@pytest.mark.short_flavors("mysql-8.4", "mariadb")
+def test_the_script_rebuilds_the_tables(
+    flavor: str, start_server: Callable[..., Server], mysqlbinlog: Mysqlbinlogs, full: bool
+) -> None:
+    packing = ["--log-bin-compress", "--log-bin-compress-min-len=10"] if flavor == "mariadb" else []
+    source, copy = start_server(*packing), start_server()
+    for case in cases(flavor, REPLAYED, full):
+        ends: list[str] = []
+
+        def end_file(number: int, last: int = len(case.statements), ends: list[str] = ends) -> None:
+            if number == last:
+                ends.append(source.rotate())
+
+        first, end, states = play(source, case, end_file)
+        replay(mysqlbinlog.script("-vv", *source.binlogs(first, ends[0])), copy)
+        with copy.connect() as connection:
+            connection.query("SET time_zone = '+00:00'")
+            assert read_tables(connection, NOT_DATA) == states[-1], case.name
+        replay(mysqlbinlog.script(*source.binlogs(ends[0], end)), copy)
+        assert not copy.query(f"SHOW DATABASES LIKE '{MARKS}'")
+    assert logged_gtids(copy) == logged_gtids(source)
+
+
+def log_statements(scene: Scene, folder: Path) -> None:
+    """Every kind of event that statement logging has."""
+    data = folder / "rows.txt"
+    data.write_text("".join(f"{number}\t{'x' * 100}\n" for number in range(100, 3000)))
+    statements = [
+        "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v TEXT)",
+        "SET binlog_format = STATEMENT",
+        "INSERT INTO t (v) VALUES (RAND())",
+        "SET @a = 1.50, @b = 25e299, @c = 'x', @d = NULL, @e = -5, @f = ~0, @g = _latin1'', @`h``` = x'0041'",
+        "INSERT INTO t (v) VALUES (@a), (@b), (@c), (@d), (@e), (@f), (@g), (@`h```), (LAST_INSERT_ID())",
+        "SET time_zone = '+01:00', lc_time_names = 'de_DE', auto_increment_increment = 3, foreign_key_checks = 0",
+        "INSERT INTO t (v) VALUES (NOW(6)), (MONTHNAME('2020-03-01'))",
+        f"LOAD DATA LOCAL INFILE '{data}' INTO TABLE t",
+        f"LOAD DATA LOCAL INFILE '{data}' REPLACE INTO TABLE t",
+        "CREATE TEMPORARY TABLE scratch (v INT)",
+        "INSERT INTO scratch VALUES (7)",
+        "INSERT INTO t (v) SELECT v FROM scratch",
+        "DROP TEMPORARY TABLE scratch",
+    ]
+    with scene.server.connect(database=scene.db, local_infile=True) as connection:
+        for statement in statements:
+            connection.query(statement)
+
+
+@pytest.mark.short_flavors("mysql-8.4", "mariadb")
+def test_statement_logging(start_server: Callable[..., Server], mysqlbinlog: Mysqlbinlogs, tmp_path: Path) -> None:
+    scene = Scene(start_server("--local-infile=1"))
+    log_statements(scene, tmp_path)
+    files, rows = scene.files(), scene.sql("SELECT * FROM t ORDER BY id")
+    if scene.server.flavor != "mariadb":
+        mysqlbinlog.agree_with_each_flag(files)
+    scene.drop()
+    scene.server.query("CREATE DATABASE renamed CHARACTER SET utf8mb4")
+    replay(mysqlbinlog.script("--skip-gtids", f"--rewrite-db={scene.db}->renamed", *files), scene.server)
+    assert scene.server.query("SELECT * FROM renamed.t ORDER BY id") == rows
+
+
+@pytest.mark.flavors("mysql-8.4")
+def test_variables_of_every_collation(scene: Scene, mysqlbinlog: Mysqlbinlogs) -> None:
+    collations = scene.sql("SELECT character_set_name, collation_name FROM information_schema.collations")
+    values = [f"@v{n} = CONVERT('a' USING {quote(row[0])}) COLLATE {quote(row[1])}" for n, row in enumerate(collations)]
+    rows = ", ".join(f"(@v{n})" for n in range(len(values)))
+    scene.sql(
+        "CREATE TABLE t (v BLOB)",
+        "SET binlog_format = STATEMENT",
+        "SET " + ", ".join(values),
+        f"INSERT t VALUES {rows}",
+    )
+    assert mysqlbinlog.agree(*scene.files()).count(b" COLLATE `") == len(collations)
+
+
+@pytest.mark.flavors("mysql-8.4")
+def test_odd_texts_and_a_statement_too_large_for_memory(scene: Scene, mysqlbinlog: Mysqlbinlogs) -> None:
+    scene.sql(
+        "CREATE TABLE `a``b` (j JSON, v LONGBLOB)",
+        "SET binlog_rows_query_log_events = ON",
+        "INSERT INTO `a``b` (j)\r\n\n\nVALUES (JSON_ARRAY(CHAR(31 USING utf8mb4), '\\\\u001f')), (JSON_QUOTE('a\\n\"\\\\')),"
+        " (CAST(CAST(REPEAT('x', 200) AS BINARY) AS JSON)), (CAST(1.50 AS JSON)), (CAST(TIME'-1:2:3' AS JSON))\n",
+        "INSERT INTO `a``b` (v) SELECT REPEAT(x'0027415c', 700000) FROM `a``b`",
+    )
+    assert len(mysqlbinlog.agree("-vv", *scene.files())) > 40 << 20
+
+
+def test_every_start_and_stop(mysqlbinlog: Mysqlbinlogs, full: bool) -> None:
+    for log in (DATA / "mysql-8.4-tx-xa.binlog", DATA / "mysql-8.4-compressed-tx-xa.binlog"):
+        for number, offset in list(enumerate(offsets(mysqlbinlog.agree(log))))[:: 1 if full else 7]:
+            mysqlbinlog.agree("-v", "-j", str(offset), log)
+            mysqlbinlog.agree("-d", "app", f"--stop-position={offset}", log)
+            mysqlbinlog.agree("-v", "-o", str(number), log)
+
+
+def test_a_link_files_and_pipes(mysqlbinlog: Mysqlbinlogs, tmp_path: Path) -> None:
+    log = DATA / "mysql-5.7-basic-dml.binlog"
+    script = mysqlbinlog.agree("-v", log)
+    (tmp_path / "mysqlbinlog").symlink_to(mysqlbinlog.rowtap)
+    assert mysqlbinlog.run([tmp_path / "mysqlbinlog", "--no-defaults", "-v", log]).stdout == script
+    assert mysqlbinlog.script("-vr", tmp_path / "out.sql", log) == b""
+    assert (tmp_path / "out.sql").read_bytes() == script
+    (tmp_path / "log.gz").write_bytes(gzip.compress(log.read_bytes()))
+    assert mysqlbinlog.script("-v", tmp_path / "log.gz") == script
+    mysqlbinlog.agree("-v", "-", stdin=log.read_bytes() * 2)
+    mysqlbinlog.agree(DATA / "mysql-8.4-basic-dml.binlog", log, log)
+    assert b"would overwrite" in mysqlbinlog.ours("-r", tmp_path / "log.gz", tmp_path / "log.gz").stderr
+
+
+def test_damage_ends_the_script_with_an_error(mysqlbinlog: Mysqlbinlogs, tmp_path: Path) -> None:
+    whole = (DATA / "mysql-8.4-basic-dml.binlog").read_bytes()
+    starts = offsets(mysqlbinlog.agree("-", stdin=whole))
+    log = tmp_path / "binlog.000001"
+    for start in starts[5:45:4]:
+        flipped = whole[: start + 20] + bytes([whole[start + 20] ^ 1]) + whole[start + 21 :]
+        for damaged in (whole[: start + 22], flipped):
+            log.write_bytes(damaged)
+            mysqlbinlog.agree("-v", "--verify-binlog-checksum", log, succeeds=False)
+            assert f"error: {log}:{start}: ".encode() in mysqlbinlog.ours(log).stderr
+    mysqlbinlog.agree("-j", str(starts[50]), log)
+    assert b"no intact event starts here" in mysqlbinlog.ours("-j", str(starts[50] + 1), log).stderr
+    log.write_bytes(b"not a binlog")
+    mysqlbinlog.agree(log, succeeds=False)
+    mysqlbinlog.agree(tmp_path / "missing", succeeds=False)
+
+
+@pytest.mark.flavors("mariadb")
+def test_mariadb_rows(scene: Scene, mysqlbinlog: Mysqlbinlogs) -> None:
+    scene.sql(
+        "CREATE TABLE t (id INT PRIMARY KEY, y YEAR, v VARCHAR(200) COMPRESSED, g POINT)",
+        "INSERT INTO t VALUES (1, 0, REPEAT('a', 150), NULL)",
+        "DELETE FROM t",
+    )
+    cells = ["@1=1", "@2=0000", f"@3='{'a' * 150}'", "@4=NULL"]
+    wanted = [f"INSERT INTO `{scene.db}`.`t`", "SET", *cells, f"DELETE FROM `{scene.db}`.`t`", "WHERE", *cells]
+    [file] = scene.files()
+    assert row_lines(mysqlbinlog.script("-v", file)) == wanted
+    assert mysqlbinlog.script("-v", *remote(scene.server), file.name) == mysqlbinlog.script("-v", file)
+
+
+@pytest.mark.flavors(*MYSQL)
+@pytest.mark.short_flavors("mysql-8.4")
+def test_logs_on_a_server(scene: Scene, mysqlbinlog: Mysqlbinlogs, tmp_path: Path) -> None:
+    scene.sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    before = logged_gtids(scene.server)
+    second = scene.server.rotate()
+    scene.sql("INSERT INTO t VALUES (2)")
+    start = str(scene.row_transactions()[0].start)
+    flags = remote(scene.server)
+    by_gtid = [*flags[1:], "--read-from-remote-source=BINLOG-DUMP-GTIDS", f"--exclude-gtids={before}"]
+    mysqlbinlog.agree("-v", scene.server.data / second)  # in use
+    for number, words in enumerate(
+        (
+            [*flags, scene.first],
+            [*flags, scene.first, second],
+            [*flags, "-t", scene.first],
+            [*flags, "-j", start, scene.first],
+            [*flags, "--to-last-log", "-j", start, f"--rewrite-db={scene.db}->x", scene.first],
+            [*by_gtid, "-t", scene.first],
+            ["-R", "-uroot", "-S", scene.server.socket, second],
+        )
+    ):
+        assert b"### INSERT" in mysqlbinlog.agree("-v", *words)
+        copies = []
+        for run in (mysqlbinlog.ours, mysqlbinlog.theirs):
+            folder = tmp_path / f"{run.__name__}{number}"
+            folder.mkdir()
+            assert run("--raw", f"--result-file={folder}/x-", *words).returncode == 0
+            copies.append({path.name: path.read_bytes() for path in folder.iterdir()})
+        assert copies[0] == copies[1] != {}, words
+    mysqlbinlog.agree(*flags, f"--stop-position={start}", scene.first)
+    mysqlbinlog.agree(*flags, "binlog.999999", succeeds=False)
+    mysqlbinlog.agree(*remote(scene.server, {"password": "wrong"}), scene.first, succeeds=False)
+    assert mysqlbinlog.script("--source", scene.url, second) == mysqlbinlog.theirs(*flags, second).stdout
+
+
+@pytest.mark.flavors(*MYSQL)
+@pytest.mark.short_flavors("mysql-8.4")
+def test_stop_never_follows_the_server(scene: Scene, mysqlbinlog: Mysqlbinlogs, tmp_path: Path) -> None:
+    flags = [*remote(scene.server), scene.first]
+    command = [*DIE_WITH_PARENT, mysqlbinlog.rowtap, "mysqlbinlog", "--no-defaults", "--stop-never", *flags]
+    script = tmp_path / "script"
+    script.touch()
+    printer = subprocess.Popen([*command, "-v", "-r", script], env=mysqlbinlog.environment)
+    copier = subprocess.Popen([*command, "--raw"], cwd=tmp_path)
+    try:
+        scene.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+        [file] = scene.files()
+        scene.sql("INSERT INTO t VALUES (77)")
+        wait_until(lambda: b"@1=77" in (text := script.read_bytes()) and text.endswith(b"COMMIT/*!*/;\n"), "the row")
+        assert mysqlbinlog.theirs("-v", "-t", *flags).stdout.startswith(script.read_bytes())
+        copy = tmp_path / file.name
+        wait_until(lambda: copy.exists() and copy.read_bytes() == file.read_bytes(), "the copy")
+        assert os.fsencode(flags[-2]) not in Path(f"/proc/{printer.pid}/cmdline").read_bytes()
+    finally:
+        for process in (printer, copier):
+            process.kill()
+            process.wait()

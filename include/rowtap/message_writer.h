@@ -12,13 +12,13 @@
 
 namespace rowtap {
 
-enum class Format : std::uint8_t { kJson, kCanalJson, kDebezium, kMaxwell };
+enum class OutputFormat : std::uint8_t { kJson, kCanalJson, kDebezium, kMaxwell };
 
 // See docs/formats.md. A switch that is not set has the format's own default.
 struct FormatOptions {
   enum class Decimals : std::uint8_t { kPrecise, kString, kDouble };
 
-  Format format = Format::kJson;
+  OutputFormat format = OutputFormat::kJson;
   // Messages for DDL, and for DML that is logged as a statement.
   std::optional<bool> ddl;
   std::optional<bool> truncates;
@@ -47,7 +47,7 @@ struct FormatOptions {
 };
 
 // `json`, `canal-json`, `debezium` or `maxwell`; `precise`, `string` or `double`. Others throw ErrorKind::kUsage.
-Format format_named(std::string_view name);
+OutputFormat format_named(std::string_view name);
 FormatOptions::Decimals decimals_named(std::string_view name);
 
 // One message for a broker. Its views last until the writer's next call, and no longer than the change.

@@ -13,45 +13,45 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kFormatNames{"json", "canal-json", "debezium", "maxwell"};
 
-std::string_view name_of(Format format) { return kFormatNames.at(static_cast<std::size_t>(format)); }
+std::string_view name_of(OutputFormat format) { return kFormatNames.at(static_cast<std::size_t>(format)); }
 
-bool has_statements(Format format) { return format == Format::kJson || format == Format::kCanalJson; }
+bool has_statements(OutputFormat format) { return format == OutputFormat::kJson || format == OutputFormat::kCanalJson; }
 
 void check(const FormatOptions& options) {
   const FormatOptions usual;
   const std::string_view name = name_of(options.format);
-  const auto only_in = [&](Format format, bool is_set, std::string_view setting) {
+  const auto only_in = [&](OutputFormat format, bool is_set, std::string_view setting) {
     if (!is_set || options.format == format) return;
     fail(ErrorKind::kUsage, "{} is for the {} format, not for {}; leave it out", setting, name_of(format), name);
   };
-  only_in(Format::kCanalJson, options.time_zone != usual.time_zone, "a time zone");
-  only_in(Format::kMaxwell, options.bootstrap != usual.bootstrap, "the bootstrap switch");
-  only_in(Format::kDebezium, options.server_name != usual.server_name, "a server name");
-  only_in(Format::kDebezium, options.schema_block, "the schema block");
-  only_in(Format::kDebezium, options.decimals != usual.decimals, "a mode for decimals");
-  only_in(Format::kDebezium, options.unsigned_as_decimal, "unsigned as decimal");
+  only_in(OutputFormat::kCanalJson, options.time_zone != usual.time_zone, "a time zone");
+  only_in(OutputFormat::kMaxwell, options.bootstrap != usual.bootstrap, "the bootstrap switch");
+  only_in(OutputFormat::kDebezium, options.server_name != usual.server_name, "a server name");
+  only_in(OutputFormat::kDebezium, options.schema_block, "the schema block");
+  only_in(OutputFormat::kDebezium, options.decimals != usual.decimals, "a mode for decimals");
+  only_in(OutputFormat::kDebezium, options.unsigned_as_decimal, "unsigned as decimal");
   if (options.ddl.value_or(false) && !has_statements(options.format)) {
     fail(ErrorKind::kUsage, "the {} format has no messages for DDL; take it from json or canal-json", name);
   }
-  if (options.truncates.value_or(false) && options.format == Format::kMaxwell) {
+  if (options.truncates.value_or(false) && options.format == OutputFormat::kMaxwell) {
     fail(ErrorKind::kUsage, "the maxwell format has no message for TRUNCATE; the other formats have one");
   }
 }
 
 std::unique_ptr<Layout> make_layout(const FormatOptions& options, FormatWarnings& warnings) {
   check(options);
-  if (options.format == Format::kCanalJson) return make_canal_layout(options);
-  if (options.format == Format::kDebezium) return make_debezium_layout(options, warnings);
-  if (options.format == Format::kMaxwell) return make_maxwell_layout(options, warnings);
+  if (options.format == OutputFormat::kCanalJson) return make_canal_layout(options);
+  if (options.format == OutputFormat::kDebezium) return make_debezium_layout(options, warnings);
+  if (options.format == OutputFormat::kMaxwell) return make_maxwell_layout(options, warnings);
   return make_native_layout();
 }
 
 }  // namespace
 
-Format format_named(std::string_view name) {
+OutputFormat format_named(std::string_view name) {
   const auto* const found = std::ranges::find(kFormatNames, name);
   if (found == kFormatNames.end()) fail(ErrorKind::kUsage, "the format must be json, canal-json, debezium or maxwell");
-  return static_cast<Format>(found - kFormatNames.begin());
+  return static_cast<OutputFormat>(found - kFormatNames.begin());
 }
 
 FormatOptions::Decimals decimals_named(std::string_view name) {
@@ -70,10 +70,10 @@ class MessageWriter::Impl {
         ddl_(options.ddl.value_or(has_statements(format_))),
         truncates_(options.truncates.value_or(has_statements(format_))),
         warns_of_truncates_(!options.truncates),
-        splits_(options.split_key_changes.value_or(format_ == Format::kDebezium)),
-        tombstones_(options.tombstones.value_or(format_ == Format::kDebezium)),
+        splits_(options.split_key_changes.value_or(format_ == OutputFormat::kDebezium)),
+        tombstones_(options.tombstones.value_or(format_ == OutputFormat::kDebezium)),
         with_keys_(options.with_keys),
-        takes_all_as_is_(format_ == Format::kJson && ddl_ && truncates_ && !splits_ && !with_keys_) {}
+        takes_all_as_is_(format_ == OutputFormat::kJson && ddl_ && truncates_ && !splits_ && !with_keys_) {}
 
   std::span<const Message> messages(const Change& change) {
     layout_->clear();
@@ -132,9 +132,10 @@ class MessageWriter::Impl {
       if (wants_statement(change)) take({&change});
       return;
     }
-    if (!change.table->schema_known && format_ != Format::kJson) {
-      refuse_change(change, "its columns at that time are unknown, which only the json format can show; give a "
-                            "schema dump from that time, or exclude the table");
+    if (!change.table->schema_known && format_ != OutputFormat::kJson) {
+      refuse_change(change,
+                    "its columns at that time are unknown, which only the json format can show; give a "
+                    "schema dump from that time, or exclude the table");
     }
     const auto take_with_tombstone = [&](Part part) {
       take(part);
@@ -146,7 +147,7 @@ class MessageWriter::Impl {
 
     // The insert would lose the columns that the update left alone.
     require_whole_row(change, change.after, "the insert under its new key");
-    const bool has_headers = format_ == Format::kDebezium;
+    const bool has_headers = format_ == OutputFormat::kDebezium;
     Change half = change;
     half.operation = Operation::kDelete;
     half.last = false;
@@ -161,7 +162,7 @@ class MessageWriter::Impl {
   bool wants_statement(const Change& change) {
     if (change.operation == Operation::kTruncate ? truncates_ : ddl_) return true;
     if (change.operation == Operation::kTruncate && warns_of_truncates_) {
-      warnings_.warn(change, format_ == Format::kMaxwell
+      warnings_.warn(change, format_ == OutputFormat::kMaxwell
                                  ? "it was truncated, for which the maxwell format has no message"
                                  : "it was truncated, for which no message is written unless truncates is true");
     }
@@ -206,7 +207,7 @@ class MessageWriter::Impl {
 
   FormatWarnings warnings_;
   std::unique_ptr<Layout> layout_;
-  Format format_;
+  OutputFormat format_;
   bool ddl_;
   bool truncates_;
   bool warns_of_truncates_;

@@ -64,7 +64,8 @@ MessageFormat read_keyless_message_format(Section& pipe) {
 }
 
 std::string why_whole_rows(const MessageFormat& format) {
-  if (format.format == Format::kDebezium) return "the debezium format can't tell a column that is left out from NULL";
+  if (format.format == OutputFormat::kDebezium)
+    return "the debezium format can't tell a column that is left out from NULL";
   return format.split_key_changes.value_or(false) ? "split_key_changes makes an insert of an update" : "";
 }
 

@@ -225,7 +225,7 @@ std::shared_ptr<const SinkSettings> read_redis_sink(const std::string& url, Sect
   if (checkpoint_key == "") pipe.fail("checkpoint_key", "it is empty");
   redis::Settings settings{redis::Address::parse(url, pipe), redis::Rules(pipe), checkpoint_key.value_or(""),
                            read_keyless_message_format(pipe)};
-  if (settings.format.format != Format::kJson &&
+  if (settings.format.format != OutputFormat::kJson &&
       std::ranges::none_of(settings.rules.configured(), &redis::Rule::carries_events)) {
     pipe.fail("format", "it is for rules of the types list, stream and publish that have no value, and there is none");
   }

@@ -25,6 +25,18 @@ std::string_view without_padding(const CellPlan& cell, std::string_view text) no
   return text;
 }
 
+// The same for text in the column's own character set.
+std::string_view without_stored_padding(const CellPlan& cell, std::string_view text) noexcept {
+  using namespace std::string_view_literals;
+  const std::string_view name = cell.charset->name();
+  const std::string_view space = name == "ucs2" || name == "utf16" ? "\0 "sv
+                                 : name == "utf16le"               ? " \0"sv
+                                 : name == "utf32"                 ? "\0\0\0 "sv
+                                                                   : " "sv;
+  while (cell.padded && text.ends_with(space)) text.remove_suffix(space.size());
+  return text;
+}
+
 // Calls `absent`, `null` or `stored` with each column's index. An image opens with a null bit for each that it holds.
 template <typename Absent, typename Null, typename Stored>
 [[gnu::always_inline]] inline void walk_image(ByteReader& reader, const ImageColumns& columns, std::size_t column_count,
@@ -68,6 +80,28 @@ void RowCursor::skip_row() {
   skip_image(first_);
   if (kind_ == RowsKind::kPartialUpdate) read_partial_bits();
   if (is_update(kind_)) skip_image(second_);
+}
+
+void RowCursor::weigh_update(std::span<std::uint64_t> unchanged_bytes, std::span<Bytes> scratch) {
+  const std::span<const CellPlan> cells = plan_->cells;
+  ByteReader reader = rest_;
+  const auto take_with_length = [&](std::size_t i) {
+    const Bytes start = reader.rest();
+    take_cell(cells[i], reader);
+    return start.first(start.size() - reader.remaining());
+  };
+  const auto lacks = [&](std::size_t i) { scratch[i] = {}; };
+  walk_image(reader, first_, cells.size(), lacks, lacks, [&](std::size_t i) { scratch[i] = take_with_length(i); });
+  if (kind_ == RowsKind::kPartialUpdate) {
+    rest_ = reader;
+    read_partial_bits();
+    reader = rest_;
+  }
+  walk_image(reader, second_, cells.size(), kIgnore, kIgnore, [&](std::size_t i) {
+    const Bytes cell = take_with_length(i);
+    if (as_text(cell) == as_text(scratch[i])) unchanged_bytes[i] += 2 * cell.size();
+  });
+  rest_ = reader;
 }
 
 void RowCursor::skip_image(const ImageColumns& columns) {
@@ -168,6 +202,10 @@ void RowReader::read_partial_update(RowCursor& rows, Value* values) {
            cells[i].column->name);
     }
     scratch_.clear();
+    if (keeps_stored_bytes_) {
+      append_edited_json_document(scratch_, documents_[i].bytes, take_cell(cells[i], rows.rest_));
+      return set(i, keep_scratch(Kind::kBytes));
+    }
     if (!append_edited_json_text(scratch_, documents_[i].bytes, take_cell(cells[i], rows.rest_), plan_->server)) {
       warn_of_ill_formed_text(cells[i]);
     }
@@ -253,6 +291,7 @@ Value RowReader::read_string(const CellPlan& cell, Bytes bytes) {
       return Value::of_string(Kind::kBytes, arena_->finish(start + cell.max_bytes));
     }
     case kJson:
+      if (keeps_stored_bytes_) return Value::of_string(Kind::kBytes, as_text(bytes));
       scratch_.clear();
       if (!append_json_text(scratch_, bytes, plan_->server)) warn_of_ill_formed_text(cell);
       return keep_scratch(Kind::kJson);
@@ -272,6 +311,7 @@ Value RowReader::read_string(const CellPlan& cell, Bytes bytes) {
 
 Value RowReader::read_text(const CellPlan& cell, std::string_view text) {
   if (!cell.charset->keeps_ascii() || !is_ascii(text)) {
+    if (keeps_stored_bytes_) return Value::of_string(Kind::kBytes, without_stored_padding(cell, text));
     const auto converted = cell.charset->write_utf8(arena_->reserve(Charset::utf8_room(text.size())), text);
     text = arena_->finish(converted.end);
     if (!converted.well_formed) warn_of_ill_formed_text(cell);

@@ -39,6 +39,9 @@ class RowCursor {
 
   // Steps over one row. Throws ErrorKind::kCorrupt.
   void skip_row();
+  // The same for an update. For each logged column that it leaves as it was, adds the bytes of both cells to
+  // `unchanged_bytes`. That and `scratch` have an entry for each of the plan's cells.
+  void weigh_update(std::span<std::uint64_t> unchanged_bytes, std::span<Bytes> scratch);
 
  private:
   friend class RowReader;
@@ -65,6 +68,10 @@ class RowReader {
   // kUnsupported or kSchema for a value that can't be told for certain.
   void read_row(RowCursor& rows, Value* values);
 
+  // For a reader that must write values back, and so can't have them converted: a JSON value then is kBytes with the
+  // binary document, and so is text whose stored bytes are not its UTF-8.
+  void keep_stored_bytes() noexcept { keeps_stored_bytes_ = true; }
+
  private:
   // What a partial update needs of the image before it.
   struct JsonDocument {
@@ -88,6 +95,7 @@ class RowReader {
   Arena* arena_;
   Warnings* warnings_;
   const RowPlan* plan_ = nullptr;
+  bool keeps_stored_bytes_ = false;
   Buffer scratch_;
   // With their length prefixes; empty where the image has no cell.
   std::vector<Bytes> cells_before_;

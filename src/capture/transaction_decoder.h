@@ -25,6 +25,9 @@ class TransactionDecoder {
   TransactionDecoder(const TransactionDecoder&) = delete;
   TransactionDecoder& operator=(const TransactionDecoder&) = delete;
 
+  // See RowReader.
+  void keep_stored_bytes() noexcept { reader_.keep_stored_bytes(); }
+
   // Returns the first batch, having made sure that all the others can be decoded: a transaction is delivered whole, or
   // throws here. Both arguments must stay as they are until the last batch has been used.
   std::span<const Change> start(RawTransaction& raw, const Transaction& transaction);

@@ -19,4 +19,7 @@ bool append_json_text(Buffer& out, Bytes document, ServerVersion server);
 // The same for `document` after the edits of a partial update. `edits` is the cell without its length prefix.
 bool append_edited_json_text(Buffer& out, Bytes document, Bytes edits, ServerVersion server);
 
+// The edited document in the binary format, which keeps the types that its text loses.
+void append_edited_json_document(Buffer& out, Bytes document, Bytes edits);
+
 }  // namespace rowtap

@@ -1,6 +1,7 @@
 // Partial updates: with binlog_row_value_options=PARTIAL_JSON a server logs edits in place of the new document.
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 #include <optional>
 #include <string>
@@ -41,9 +42,80 @@ void print_node(JsonPrinter& printer, const Node& node) {
                           [&printer](const Node& member) { print_node(printer, member); });
 }
 
+// Zero for the types whose size varies.
+std::size_t fixed_size(JsonType type) noexcept {
+  if (type < JsonType::kLiteral || type > JsonType::kDouble) return 0;
+  return type == JsonType::kLiteral ? 1 : type <= JsonType::kUint16 ? 2 : type <= JsonType::kUint32 ? 4 : 8;
+}
+
+// The value's bytes without what follows them.
+Bytes own_bytes(const JsonValue& value) {
+  ByteReader reader(value.bytes);
+  if (value.is_container()) {
+    const std::size_t width = value.type == JsonType::kSmallObject || value.type == JsonType::kSmallArray ? 2 : 4;
+    reader.skip(width);
+    return ByteReader(value.bytes).take(reader.uint_le(width));
+  }
+  if (const std::size_t size = fixed_size(value.type); size != 0) return reader.take(size);
+  if (value.type == JsonType::kOpaque) reader.skip(1);
+  read_json_counted(reader);
+  return value.bytes.first(value.bytes.size() - reader.remaining());
+}
+
+JsonType stored_type(const Node& node) noexcept {
+  if (!node.members) return node.value.type;
+  return node.value.is_object() ? JsonType::kLargeObject : JsonType::kLargeArray;
+}
+
+// An opened node becomes a container of the large form; see JsonContainer.
+void store_node(Buffer& out, const Node& node, JsonBudget& budget, unsigned depth) {
+  if (!node.members) {
+    const Bytes bytes = own_bytes(node.value);
+    budget.spend(bytes.size());
+    return out.append(bytes);
+  }
+  if (depth >= kMaxJsonDepth) fail(ErrorKind::kCorrupt, "a partial JSON update is nested too deeply");
+  const std::vector<Node*>& members = *node.members;
+  const std::size_t start = out.size();
+  const std::size_t entry_bytes = 8 + members.size() * (node.value.is_object() ? 11 : 5);
+  out.commit(std::fill_n(out.reserve(entry_bytes), entry_bytes, '\0'));
+  const auto put = [&out](std::size_t at, std::size_t number, std::size_t width) {
+    std::memcpy(out.data() + at, &number, width);
+  };
+  std::size_t entry = start + 8;
+  for (std::size_t i = 0; node.value.is_object() && i < members.size(); ++i, entry += 6) {
+    put(entry, out.size() - start, 4);
+    put(entry + 4, members[i]->key.size(), 2);
+    out.append(members[i]->key);
+  }
+  for (const Node* member : members) {
+    const JsonType type = stored_type(*member);
+    put(entry, static_cast<std::size_t>(type), 1);
+    if (const std::size_t size = fixed_size(type); size != 0 && size <= 4) {
+      put(entry + 1, ByteReader(member->value.bytes).uint_le(size), size);
+    } else {
+      put(entry + 1, out.size() - start, 4);
+      store_node(out, *member, budget, depth + 1);
+    }
+    entry += 5;
+  }
+  put(start, members.size(), 4);
+  put(start + 4, out.size() - start, 4);
+}
+
 class EditedDocument {
  public:
-  EditedDocument(Bytes document, JsonBudget budget) : root_{.value = JsonValue::root_of(document)}, budget_(budget) {}
+  // An edit is its operation, its path and, unless it removes, a document; the last two follow their lengths.
+  EditedDocument(Bytes document, Bytes edits)
+      : root_{.value = JsonValue::root_of(document)}, budget_(document.size() + edits.size()) {
+    for (ByteReader reader(edits); !reader.at_end();) {
+      const auto operation = static_cast<Operation>(reader.u8());
+      if (operation > Operation::kRemove) fail(ErrorKind::kCorrupt, "a partial JSON update has an unknown operation");
+      auto path = parse_json_path(reader.length_encoded_text());
+      const Bytes value = operation == Operation::kRemove ? Bytes() : reader.take(reader.length_encoded());
+      apply(operation, std::move(path), JsonValue::root_of(value));
+    }
+  }
 
   void apply(Operation operation, std::vector<JsonPathLeg> path, JsonValue value) {
     require_fit(!path.empty());
@@ -72,6 +144,11 @@ class EditedDocument {
     JsonPrinter printer(out, budget_, server);
     print_node(printer, root_);
     return printer.well_formed();
+  }
+
+  void append_document(Buffer& out) {
+    out.push_back(static_cast<char>(stored_type(root_)));
+    store_node(out, root_, budget_, 0);
   }
 
  private:
@@ -124,17 +201,12 @@ class EditedDocument {
 
 }  // namespace
 
-// An edit is its operation, its path and, unless it removes, a document; the last two follow their lengths.
 bool append_edited_json_text(Buffer& out, Bytes document, Bytes edits, ServerVersion server) {
-  EditedDocument edited(document, JsonBudget(document.size() + edits.size()));
-  for (ByteReader reader(edits); !reader.at_end();) {
-    const auto operation = static_cast<Operation>(reader.u8());
-    if (operation > Operation::kRemove) fail(ErrorKind::kCorrupt, "a partial JSON update has an unknown operation");
-    auto path = parse_json_path(reader.length_encoded_text());
-    const Bytes value = operation == Operation::kRemove ? Bytes() : reader.take(reader.length_encoded());
-    edited.apply(operation, std::move(path), JsonValue::root_of(value));
-  }
-  return edited.append_text(out, server);
+  return EditedDocument(document, edits).append_text(out, server);
+}
+
+void append_edited_json_document(Buffer& out, Bytes document, Bytes edits) {
+  EditedDocument(document, edits).append_document(out);
 }
 
 }  // namespace rowtap

@@ -41,7 +41,7 @@ target_link_libraries(rowtap_internals INTERFACE fmt::fmt OpenSSL::SSL Threads::
                       PkgConfig::MARIADB PkgConfig::ZSTD ${CCTZ})
 
 # The layers of `rowtap run`. The library knows nothing of them, or of what they link.
-set(service_layers "/src/(admin|canal|config|pipe|relay|service|sink|state|verify)/")
+set(service_layers "/src/(admin|canal|config|inspect|pipe|relay|service|sink|state|verify)/")
 file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS src/*.cc)
 set(library_sources ${all_sources})
 list(FILTER library_sources EXCLUDE REGEX "${service_layers}|/src/cli/[^/]*$")

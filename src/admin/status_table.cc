@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "base/amounts.h"
 #include "base/fail.h"
 #include "base/words.h"
 
@@ -26,14 +27,7 @@ std::string duration_text(const Json& value) {
   return seconds < 86400 ? fmt::format("{:.1f}h", seconds / 3600) : fmt::format("{:.1f}d", seconds / 86400);
 }
 
-std::string size_text(const Json& value) {
-  if (value.is_null()) return "-";
-  auto size = value.get<double>();
-  if (size < 1024) return fmt::format("{:.0f}B", size);
-  std::string_view units = "KMGT";
-  for (size /= 1024; size >= 1024 && units.size() > 1; size /= 1024) units.remove_prefix(1);
-  return fmt::format("{:.1f}{}iB", size, units.front());
-}
+std::string size_text(const Json& value) { return value.is_null() ? "-" : bytes_text(value.get<std::uint64_t>()); }
 
 std::string position_text(const Json& part) {
   const Json& position = part.at("position");

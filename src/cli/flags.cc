@@ -67,8 +67,9 @@ void Flags::toggle(const std::string& names, bool& target, const std::string& he
   command_->add_flag(names, target, help)->disable_flag_override();
 }
 
-void Flags::arguments(const std::string& name, std::vector<std::string>& target, const std::string& help) {
-  command_->add_option(name, target, help)->required()->option_text("...");
+void Flags::arguments(const std::string& name, std::vector<std::string>& target, const std::string& help,
+                      bool required) {
+  command_->add_option(name, target, help)->required(required)->option_text("...");
 }
 
 void Flags::argument(const std::string& name, std::string& target, bool required, const std::string& help) {

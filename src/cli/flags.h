@@ -29,8 +29,9 @@ class Flags {
   void list(const std::string& names, std::vector<std::string>& target, const std::string& value_name,
             const std::string& help);
   void toggle(const std::string& names, bool& target, const std::string& help);
-  // One or more arguments without a flag.
-  void arguments(const std::string& name, std::vector<std::string>& target, const std::string& help);
+  // Arguments without a flag.
+  void arguments(const std::string& name, std::vector<std::string>& target, const std::string& help,
+                 bool required = true);
   void argument(const std::string& name, std::string& target, bool required, const std::string& help);
 
  private:

@@ -13,13 +13,15 @@ std::optional<bool> switch_of(const std::string& text) {
 
 }  // namespace
 
-void add_format_flag(Flags& command, std::string& format) {
-  command.choice("--format", format, {"json", "canal-json", "debezium", "maxwell"}, "Of the messages (default: json)");
+void add_format_flag(Flags& command, std::string& format, const std::vector<std::string>& more_formats) {
+  std::vector<std::string> formats{"json", "canal-json", "debezium", "maxwell"};
+  formats.insert(formats.end(), more_formats.begin(), more_formats.end());
+  command.choice("--format", format, formats, "Of the messages (default: json)");
 }
 
-void FormatFlags::add_to(Flags& command) {
+void FormatFlags::add_to(Flags& command, const std::vector<std::string>& more_formats) {
   const std::vector<std::string> either{"true", "false"};
-  add_format_flag(command, format_);
+  add_format_flag(command, format_, more_formats);
   command.choice("--ddl", ddl_, either, "Messages for DDL (default: in json and canal-json)");
   command.choice("--truncates", truncates_, either, "Messages for TRUNCATE (default: in json and canal-json)");
   command.choice("--split-key-changes", split_key_changes_, either,
@@ -29,10 +31,18 @@ void FormatFlags::add_to(Flags& command) {
                  "With --with-keys: a null value follows each delete (default: in debezium)");
   command.text("--time-zone", plain_.time_zone, "ZONE", "canal-json: of TIMESTAMP values (default: UTC)");
   command.toggle("--schema-block", plain_.schema_block, "debezium: each message carries its schema");
-  command.choice("--decimals", decimals_, {"precise", "string", "double"}, "debezium: how (default: precise, as bytes)");
+  command.choice("--decimals", decimals_, {"precise", "string", "double"},
+                 "debezium: how (default: precise, as bytes)");
   command.toggle("--unsigned-as-decimal", plain_.unsigned_as_decimal, "debezium: BIGINT UNSIGNED is a precise decimal");
   command.text("--server-name", plain_.server_name, "NAME", "debezium: its topic prefix (default: rowtap)");
   command.choice("--bootstrap", bootstrap_, either, "maxwell: copied rows are bootstrap-insert (default), or insert");
+}
+
+bool FormatFlags::has_switches() const {
+  const FormatOptions defaults;
+  return !(decimals_ + ddl_ + truncates_ + split_key_changes_ + tombstones_ + bootstrap_).empty() || plain_.with_keys ||
+         plain_.schema_block || plain_.unsigned_as_decimal || plain_.time_zone != defaults.time_zone ||
+         plain_.server_name != defaults.server_name;
 }
 
 MessageWriter FormatFlags::writer() const {

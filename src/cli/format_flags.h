@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "cli/flags.h"
 #include "rowtap/message_writer.h"
@@ -8,12 +9,16 @@
 namespace rowtap::cli {
 
 // --format alone.
-void add_format_flag(Flags& command, std::string& format);
+void add_format_flag(Flags& command, std::string& format, const std::vector<std::string>& more_formats = {});
 
 // --format and its switches, which tail, decode and snapshot share.
 class FormatFlags {
  public:
-  void add_to(Flags& command);
+  // `more_formats` are the command's own to write.
+  void add_to(Flags& command, const std::vector<std::string>& more_formats = {});
+
+  [[nodiscard]] const std::string& format() const noexcept { return format_; }
+  [[nodiscard]] bool has_switches() const;
 
   // With warnings going to standard error. Throws ErrorKind::kUsage.
   [[nodiscard]] MessageWriter writer() const;

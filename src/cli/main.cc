@@ -5,11 +5,14 @@
 #include "cli/decode_command.h"
 #include "cli/flags.h"
 #include "cli/pipe_command.h"
+#include "cli/progress_bar.h"
 #include "cli/report.h"
 #include "cli/run_command.h"
 #include "cli/snapshot_command.h"
+#include "cli/stats_command.h"
 #include "cli/status_command.h"
 #include "cli/tail_command.h"
+#include "cli/undo_command.h"
 #include "cli/verify_command.h"
 #include "rowtap/error.h"
 
@@ -19,6 +22,7 @@ constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
 int report(const std::string& message, int status) {
+  rowtap::cli::erase_progress_bar();
   rowtap::cli::report("error: " + message);
   return status;
 }
@@ -32,6 +36,8 @@ int main(int argc, char** argv) {
     rowtap::cli::add_tail_command(program);
     rowtap::cli::add_snapshot_command(program);
     rowtap::cli::add_decode_command(program);
+    rowtap::cli::add_stats_command(program);
+    rowtap::cli::add_undo_command(program);
     rowtap::cli::add_check_command(program);
     rowtap::cli::add_run_command(program);
     rowtap::cli::add_status_command(program);

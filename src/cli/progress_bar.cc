@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "base/amounts.h"
 #include "cli/report.h"
 
 namespace rowtap::cli {
@@ -21,12 +22,6 @@ constexpr std::size_t kBarCells = 20;
 
 bool bar_is_shown = false;
 
-std::string with_commas(std::uint64_t number) {
-  std::string digits = std::to_string(number);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  return digits;
-}
-
 std::string clock_text(std::uint64_t seconds) {
   if (seconds < 3600) return fmt::format("{}:{:02}", seconds / 60, seconds % 60);
   return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
@@ -35,6 +30,19 @@ std::string clock_text(std::uint64_t seconds) {
 std::size_t terminal_width() {
   winsize size{};
   return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string bar_text(std::uint64_t percent) {
+  std::string bar(percent * kBarCells / 100, '#');
+  bar.resize(kBarCells, '-');
+  return fmt::format("[{}] {:2}%", bar, percent);
+}
+
+// `line` is ASCII.
+void show(std::string line) {
+  line.resize(std::min(line.size(), terminal_width() - 1));
+  std::fputs(("\r" + line + "\x1b[K").c_str(), stderr);
+  bar_is_shown = true;
 }
 
 class ProgressBar final : public SnapshotListener {
@@ -65,9 +73,7 @@ class ProgressBar final : public SnapshotListener {
         start_.estimated_rows - std::min(table_rows_, start_.estimated_rows) + start_.estimated_later_rows;
     // The total is an estimate, so the bar is never full.
     const std::uint64_t percent = total_rows_ * 100 / (total_rows_ + left + 1);
-    std::string bar(percent * kBarCells / 100, '#');
-    bar.resize(kBarCells, '-');
-    std::string line = fmt::format("[{}] {:2}%  {} rows", bar, percent, with_commas(total_rows_));
+    std::string line = fmt::format("{}  {} rows", bar_text(percent), with_commas(total_rows_));
     if (const std::chrono::duration<double> spent = drawn_at_ - started_; spent >= kRedrawInterval && total_rows_ > 0) {
       const double rate = static_cast<double>(total_rows_) / spent.count();
       line += fmt::format("  {}/s", with_commas(static_cast<std::uint64_t>(rate)));
@@ -76,9 +82,7 @@ class ProgressBar final : public SnapshotListener {
     // One cell for each byte, so that the line can't wrap.
     line += "  ";
     for (const char byte : name_) line += byte >= ' ' && byte <= '~' ? byte : '?';
-    line.resize(std::min(line.size(), terminal_width() - 1));
-    std::fputs(("\r" + line + "\x1b[K").c_str(), stderr);
-    bar_is_shown = true;
+    show(std::move(line));
   }
 
   const bool draws_ = ::isatty(STDERR_FILENO) != 0 && ::isatty(STDOUT_FILENO) == 0;
@@ -93,6 +97,19 @@ class ProgressBar final : public SnapshotListener {
 }  // namespace
 
 std::shared_ptr<SnapshotListener> make_progress_bar() { return std::make_shared<ProgressBar>(); }
+
+std::function<void(std::uint64_t, std::uint64_t)> make_reading_bar() {
+  if (::isatty(STDERR_FILENO) == 0) return {};
+  return [started = Clock::now(), drawn_at = Clock::time_point()](std::uint64_t done, std::uint64_t total) mutable {
+    if (Clock::now() - drawn_at < kRedrawInterval) return;
+    drawn_at = Clock::now();
+    if (total <= done) return show(bytes_text(done) + " read");
+    const double seconds_left = std::chrono::duration<double>(drawn_at - started).count() *
+                                static_cast<double>(total - done) / static_cast<double>(done);
+    show(fmt::format("{}  {} of {}  {} left", bar_text(done * 100 / total), bytes_text(done), bytes_text(total),
+                     clock_text(static_cast<std::uint64_t>(seconds_left))));
+  };
+}
 
 void erase_progress_bar() {
   if (std::exchange(bar_is_shown, false)) std::fputs("\r\x1b[K", stderr);

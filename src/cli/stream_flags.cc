@@ -10,16 +10,24 @@ void add_filter_flags(Flags& command, std::vector<std::string>& include, std::ve
 }
 
 void StreamFlags::add_to(Flags& command, bool looks_around) {
-  unknown_schema_ = looks_around ? "positional" : "stop";
-  statements_ = looks_around ? "emit" : "stop";
+  add_choice_of_log(command, looks_around);
+  command.toggle("--with-sql", plain_.with_sql, "Add the original statement to row events, if it is logged");
+  add_policies(command, looks_around);
+}
+
+void StreamFlags::add_choice_of_log(Flags& command, bool starts_at_top) {
   command.text("--from", plain_.from, "POSITION",
-               looks_around ? "Start at FILE:OFFSET, behind a GTID set, or at a time"
-                            : "now (default), earliest, FILE:OFFSET, a GTID set, or a time such as '10m ago'");
+               starts_at_top ? "Start at FILE:OFFSET, behind a GTID set, or at a time"
+                             : "now (default), earliest, FILE:OFFSET, a GTID set, or a time such as '10m ago'");
   command.text("--until", plain_.until, "POSITION", "Stop at the end, FILE:OFFSET, a GTID set or a time");
   add_filter_flags(command, include_, exclude_);
   command.text("--schema", plain_.schema_dump, "DUMP.sql",
                "mysqldump's output with the tables as they were at the start");
-  command.toggle("--with-sql", plain_.with_sql, "Add the original statement to row events, if it is logged");
+}
+
+void StreamFlags::add_policies(Flags& command, bool looks_around) {
+  unknown_schema_ = looks_around ? "positional" : "stop";
+  statements_ = looks_around ? "emit" : "stop";
   command.choice("--unknown-schema", unknown_schema_, {"stop", "positional"},
                  "At a table whose columns are unknown (default: " + unknown_schema_ + ")");
   command.choice("--statements", statements_, {"stop", "emit"},

@@ -11,11 +11,14 @@ namespace rowtap::cli {
 // --include and --exclude.
 void add_filter_flags(Flags& command, std::vector<std::string>& include, std::vector<std::string>& exclude);
 
-// The flags that tail and decode share.
+// The flags that the commands which read a log share.
 class StreamFlags {
  public:
   // A command that `looks_around` goes on, by default, where rows can't be exact.
   void add_to(Flags& command, bool looks_around);
+  // Parts of that. Without the policies, a command goes on.
+  void add_choice_of_log(Flags& command, bool starts_at_top);
+  void add_policies(Flags& command, bool looks_around);
 
   // With warnings and notices going to standard error. Throws ErrorKind::kUsage.
   [[nodiscard]] StreamOptions options() const;

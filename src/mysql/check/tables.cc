@@ -72,6 +72,14 @@ void unless_unreadable(const Look& look) {
   }
 }
 
+std::vector<Cascade> cascades_of(Connection& connection, const ListedTable& table) {
+  std::vector<Cascade> cascades;
+  unless_unreadable([&] {
+    cascades = cascades_in(connection.query("SHOW CREATE TABLE " + table.quoted()).at(0).at(1).value_or(""));
+  });
+  return cascades;
+}
+
 }  // namespace
 
 std::string ListedTable::quoted() const { return quoted_name(database) + '.' + quoted_name(name); }
@@ -110,6 +118,10 @@ Finding check_primary_keys(Connection& connection, const std::set<ListedTable>& 
   return finding;
 }
 
+bool has_cascade(Connection& connection, const ListedTable& child, std::string_view constraint) {
+  return std::ranges::count(cascades_of(connection, child), quoted_name(constraint), &Cascade::name) > 0;
+}
+
 Finding check_foreign_keys(Connection& connection, const Variables& variables, const std::set<ListedTable>& tables) {
   Finding finding{Verdict::kWarning, "foreign_keys"};
   // From MySQL 9.6 on the server, not InnoDB, carries out cascades, and so it can log them.
@@ -122,10 +134,7 @@ Finding check_foreign_keys(Connection& connection, const Variables& variables, c
                     "SELECT table_schema, table_name FROM information_schema.key_column_usage "
                     "WHERE referenced_table_name IS NOT NULL")) {
     if (!tables.contains(table)) continue;
-    std::vector<Cascade> cascades;
-    unless_unreadable([&] {
-      cascades = cascades_in(connection.query("SHOW CREATE TABLE " + table.quoted()).at(0).at(1).value_or(""));
-    });
+    const std::vector<Cascade> cascades = cascades_of(connection, table);
     if (cascades.empty()) continue;
     names.push_back(table.to_string());
     if (names.size() > kNamesShown) continue;

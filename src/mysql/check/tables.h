@@ -29,6 +29,9 @@ std::set<ListedTable> list_tables(Connection& connection, const TableFilter& fil
 // The first few, and how many more there are.
 std::string first_few(const std::vector<std::string>& names);
 
+// Whether that foreign key changes `child`'s rows when their parent changes.
+bool has_cascade(Connection& connection, const ListedTable& child, std::string_view constraint);
+
 Finding check_primary_keys(Connection& connection, const std::set<ListedTable>& tables);
 Finding check_foreign_keys(Connection& connection, const Variables& variables, const std::set<ListedTable>& tables);
 

@@ -108,10 +108,10 @@ def test_a_later_edit_aborts_it_with_nothing_changed(cli: Cli, scene: Scene, key
 
     for i, (kind, _, after, later) in enumerate(LATER_EDITS):
         edit(i, later)
-        edited = scene.sql("CHECKSUM TABLE t")
+        edited = contents(scene)
         run = run_script(scene, script, *(["--force"] if i % 2 else []))
         assert is_rolled_back(run.stderr, "conflict at step 3") and (run.returncode or i % 2), kind
-        assert scene.sql("CHECKSUM TABLE t") == edited, kind
+        assert contents(scene) == edited, kind
         edit(i, after)
     apply(scene, script)
     assert contents(scene) == first

@@ -21,8 +21,8 @@ WITH_EACH_FLAG = ("tx-compression", "tx-rows-query", "tx-xa")
 REPLAYED = (*WITH_EACH_FLAG, "json-partial", "value-escapes", "value-compressed-columns")
 PRINTED = (
     *REPLAYED, "image-minimal", "image-partitions", "json-scalars", "json-typed", "value-bit-year", "value-char-binary",
-    "value-datetime", "value-decimal", "value-enum-set", "value-float", "value-geometry", "value-integers", "value-time",
-    "value-timestamp",
+    "value-datetime", "value-decimal", "value-enum-set", "value-float", "value-geometry", "value-integers",
+    "value-time", "value-timestamp",
 )  # fmt: skip
 
 
@@ -122,7 +122,8 @@ def test_odd_texts_and_a_statement_too_large_for_memory(scene: Scene, mysqlbinlo
     scene.sql(
         "CREATE TABLE `a``b` (j JSON, v LONGBLOB)",
         "SET binlog_rows_query_log_events = ON",
-        "INSERT INTO `a``b` (j)\r\n\n\nVALUES (JSON_ARRAY(CHAR(31 USING utf8mb4), '\\\\u001f')), (JSON_QUOTE('a\\n\"\\\\')),"
+        "INSERT INTO `a``b` (j)\r\n\n\nVALUES (JSON_ARRAY(CHAR(31 USING utf8mb4), '\\\\u001f')),"
+        " (JSON_QUOTE('a\\n\"\\\\')),"
         " (CAST(CAST(REPEAT('x', 200) AS BINARY) AS JSON)), (CAST(1.50 AS JSON)), (CAST(TIME'-1:2:3' AS JSON))\n",
         "INSERT INTO `a``b` (v) SELECT REPEAT(x'0027415c', 700000) FROM `a``b`",
     )

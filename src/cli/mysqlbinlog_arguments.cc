@@ -155,8 +155,10 @@ void MysqlbinlogArguments::read_long(std::string name, std::optional<std::string
   const MysqlbinlogFlag* flag = flag_named(rest);
   if (flag == nullptr) {
     const bool comes_late = name.starts_with("defaults-") || name == "no-defaults";
-    const std::string problem = comes_late ? fmt::format("{}--{} must come first, with = before its value", place, name)
-                                           : fmt::format("{}unknown flag --{}", place, name);
+    // Anything else may be a password that has lost its = or its line.
+    const bool looks_like_flag = std::ranges::all_of(name, [](char c) { return c == '-' || (c >= 'a' && c <= 'z'); });
+    std::string problem = place + "unknown flag" + (looks_like_flag ? " --" + name : "");
+    if (comes_late) problem += " here; it must come first, with = before its value";
     if (is_loose) return warnings_->warn(problem);
     fail(ErrorKind::kUsage, "{}; see mysqlbinlog --help", problem);
   }

@@ -6,9 +6,11 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
+import pymysql
 import pytest
 from case_file import CASES, MARKS, NOT_DATA, Case, load_case, play
 from mysqlbinlogs import Mysqlbinlogs, offsets, remote, replay, row_lines
+from replication import catch_up, replicate
 from scene import Scene, logged_gtids
 from servers import DIE_WITH_PARENT, Server
 from truth import quote, read_tables
@@ -163,6 +165,12 @@ def test_damage_ends_the_script_with_an_error(mysqlbinlog: Mysqlbinlogs, tmp_pat
             mysqlbinlog.agree("-v", "--verify-binlog-checksum", log, succeeds=False)
             assert f"error: {log}:{start}: ".encode() in mysqlbinlog.ours(log).stderr
     mysqlbinlog.agree("-j", str(starts[50]), log)
+    in_use = whole[:21] + b"\1" + whole[22:]
+    log.write_bytes(in_use[: starts[20] + 22])
+    mysqlbinlog.agree(log)
+    mysqlbinlog.agree("--skip-force-if-open", log, succeeds=False)
+    log.write_bytes(in_use[: starts[20] + 11] + b"\1" + in_use[starts[20] + 12 :])
+    assert b"disagrees with its end position" in mysqlbinlog.ours(log).stderr
     assert b"no intact event starts here" in mysqlbinlog.ours("-j", str(starts[50] + 1), log).stderr
     log.write_bytes(b"not a binlog")
     mysqlbinlog.agree(log, succeeds=False)
@@ -241,3 +249,43 @@ def test_stop_never_follows_the_server(scene: Scene, mysqlbinlog: Mysqlbinlogs, 
         for process in (printer, copier):
             process.kill()
             process.wait()
+
+
+@pytest.mark.flavors(*MYSQL)
+@pytest.mark.short_flavors("mysql-8.4")
+def test_the_logs_of_a_replica(start_server: Callable[..., Server], mysqlbinlog: Mysqlbinlogs) -> None:
+    scene = Scene(start_server())
+    replica = start_server("--relay-log=relay", "--relay-log-purge=0", "--max-relay-log-size=4096")
+    replicate(replica, scene.server.port)
+    inserts = [f"INSERT INTO t VALUES ({number}, REPEAT('x', 3000))" for number in range(5)]
+    scene.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT)", "BEGIN", *inserts, "COMMIT")
+    catch_up(replica, scene.server)
+    replica.stop()
+    relay_logs = sorted(replica.data.glob("relay.0*"))
+    assert mysqlbinlog.agree("-v", *relay_logs).count(b"### INSERT") == len(inserts)
+    assert b"\tStop\n" in mysqlbinlog.agree("-v", *sorted(replica.data.glob("binlog.0*")))
+    for log in relay_logs:
+        mysqlbinlog.agree("-v", f"--start-position={offsets(mysqlbinlog.agree(log))[-2]}", log, succeeds=None)
+
+
+@pytest.mark.flavors("mysql-5.7")
+def test_v1_rows_read_as_v2_rows_do(start_server: Callable[..., Server], mysqlbinlog: Mysqlbinlogs) -> None:
+    server = start_server()
+    case = load_case(next(path for path in CASES if path.stem == "basic-dml"), server.flavor)
+    wanted = row_lines(mysqlbinlog.agree("-vv", *server.binlogs(*play(server, case)[:2])))
+    server.query("SET GLOBAL log_bin_use_v1_row_events = ON")
+    files = server.binlogs(*play(server, case)[:2])
+    assert "Write_rows_v1" in [event[2] for event in server.query(f"SHOW BINLOG EVENTS IN '{files[0].name}'")]
+    assert row_lines(mysqlbinlog.script("-vv", *files)) == wanted != []
+
+
+@pytest.mark.flavors("mariadb")
+def test_a_two_phase_alter_replays_once(scene: Scene, mysqlbinlog: Mysqlbinlogs) -> None:
+    scene.sql("CREATE TABLE t (id INT)", "INSERT INTO t VALUES (1), (1)")
+    scene.sql("SET binlog_alter_two_phase = ON", "ALTER TABLE t ADD v INT DEFAULT 5")
+    with pytest.raises(pymysql.IntegrityError):
+        scene.sql("SET binlog_alter_two_phase = ON", "ALTER TABLE t ADD UNIQUE (id)")
+    files, rows = scene.files(), scene.select("t")
+    scene.drop()
+    replay(mysqlbinlog.script("--skip-gtids", *files), scene.server)
+    assert scene.select("t") == rows

@@ -58,6 +58,8 @@ def test_option_files(mysqlbinlog: Mysqlbinlogs, tmp_path: Path) -> None:
     own.write_text("[client]\nnothing=secret\n")
     mysqlbinlog.agree(LOG, succeeds=False)
     assert f"{own}:2: unknown flag --nothing;".encode() in mysqlbinlog.ours(LOG).stderr
+    own.write_text("[client]\npassword secret\n")
+    assert f"{own}:2: unknown flag;".encode() in mysqlbinlog.ours(LOG).stderr
 
 
 def log_of_times(path: Path, times: list[int]) -> Path:

@@ -83,6 +83,7 @@ class FileLog {
     Bytes bytes = peek(kEventHeaderBytes);
     // Files may come joined, as from cat.
     if (path_ == "-" && as_text(bytes).starts_with(kMagic)) {
+      is_joined_ = true;
       consume(kMagic.size());
       bytes = peek(kEventHeaderBytes);
     }
@@ -90,7 +91,9 @@ class FileLog {
     if (bytes.size() < kEventHeaderBytes) return end_inside_event();
     const Event header = parse_event_header(bytes);
     if (header.type == EventType::kFormatDescription) {
-      if (!std::exchange(has_format_, true)) in_use_ = header.has(Event::kInUse);
+      has_format_ = true;
+      is_relay_log_ = is_relay_log_ || header.has(Event::kWrittenByReplica);
+      if (header.has(Event::kWrittenByReplica) == is_relay_log_) in_use_ = header.has(Event::kInUse);
     } else if (!has_format_) {
       fail(ErrorKind::kCorrupt, "the file does not start with a format description");
     }
@@ -98,7 +101,14 @@ class FileLog {
       fail(ErrorKind::kPosition, "--start-position lies inside this event; take it from an `# at` line");
     }
     bytes = peek(header.size);
-    if (bytes.size() < header.size) return end_inside_event();
+    if (bytes.size() < header.size) {
+      // A damaged size must not pass for an event that is still being written. A relay log has its source's positions.
+      const bool has_own_position = header.end_position != 0 && !is_relay_log_ && !is_joined_;
+      if (has_own_position && header.end_position != static_cast<std::uint32_t>(offset_ + header.size)) {
+        fail(ErrorKind::kCorrupt, "the event's size of {} bytes disagrees with its end position", header.size);
+      }
+      return end_inside_event();
+    }
     consume(header.size);
     return read_entry(bytes, format_);
   }
@@ -140,6 +150,8 @@ class FileLog {
   Format format_;
   bool has_format_ = false;
   bool in_use_ = false;
+  bool is_relay_log_ = false;
+  bool is_joined_ = false;
 };
 
 }  // namespace

@@ -34,8 +34,10 @@ class RowBlock {
 
   // As the last printed GTID event gives it.
   void note_server_version(std::uint64_t version) noexcept { server_version_ = version; }
-  // Names that were looked up no longer count.
-  void forget_tables() noexcept { tables_.clear(); }
+  // Has the next table maps look their names up again.
+  void forget_names() noexcept {
+    for (auto& [id, table] : tables_) table.description.clear();
+  }
 
  private:
   struct MappedTable {

@@ -80,7 +80,7 @@ void Script::pass_over(const Entry& entry, const Format& format, std::uint64_t o
 }
 
 void Script::follow_ddl(const Event& event, std::uint64_t offset) {
-  if (schema_->follow(event, *format_, offset)) rows_.forget_tables();
+  if (schema_->follow(event, *format_, offset)) rows_.forget_names();
 }
 
 bool Script::take(const Entry& entry, const Format& format, std::uint64_t offset, bool is_last_log) {

@@ -5,12 +5,16 @@
 #include "cli/decode_command.h"
 #include "cli/flags.h"
 #include "cli/import_canal_command.h"
+#include "cli/mysqlbinlog_command.h"
 #include "cli/pipe_command.h"
+#include "cli/progress_bar.h"
 #include "cli/report.h"
 #include "cli/run_command.h"
 #include "cli/snapshot_command.h"
+#include "cli/stats_command.h"
 #include "cli/status_command.h"
 #include "cli/tail_command.h"
+#include "cli/undo_command.h"
 #include "cli/verify_command.h"
 #include "rowtap/error.h"
 
@@ -20,6 +24,7 @@ constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
 int report(const std::string& message, int status) {
+  rowtap::cli::erase_progress_bar();
   rowtap::cli::report("error: " + message);
   return status;
 }
@@ -29,10 +34,14 @@ int report(const std::string& message, int status) {
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   try {
+    if (const auto status = rowtap::cli::run_if_mysqlbinlog({argv, argv + argc})) return *status;
     rowtap::cli::Program program;
     rowtap::cli::add_tail_command(program);
     rowtap::cli::add_snapshot_command(program);
     rowtap::cli::add_decode_command(program);
+    rowtap::cli::add_mysqlbinlog_command(program);
+    rowtap::cli::add_stats_command(program);
+    rowtap::cli::add_undo_command(program);
     rowtap::cli::add_check_command(program);
     rowtap::cli::add_run_command(program);
     rowtap::cli::add_status_command(program);

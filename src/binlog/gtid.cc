@@ -32,6 +32,7 @@ void append_uuid(std::string& out, const Uuid& uuid) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::array<char, 36> text{};
   char* next = text.data();
+#pragma GCC unroll 16
   for (std::size_t i = 0; i < uuid.size(); ++i) {
     if (dash_precedes(i)) *next++ = '-';
     *next++ = kDigits[uuid[i] >> 4];

@@ -1,5 +1,7 @@
 #include "inspect/change_reader.h"
 
+#include <utility>
+
 #include "base/fail.h"
 #include "binlog/query_event.h"
 
@@ -7,11 +9,12 @@ namespace rowtap {
 
 ChangeReader::ChangeReader(LogReader& log, Options options)
     : log_(&log),
-      options_(options),
-      decoder_(log.warnings(), options.is_for_sql || (options.selection != nullptr && !options.selection->takes_all())
-                                   ? TransactionDecoder::Admit([this](Change& change) { return admit(change); })
-                                   : nullptr) {
-  if (options.is_for_sql) decoder_.keep_stored_bytes();
+      options_(std::move(options)),
+      decoder_(log.warnings(),
+               options_.is_for_sql || (options_.selection != nullptr && !options_.selection->takes_all())
+                   ? TransactionDecoder::Admit([this](Change& change) { return admit(change); })
+                   : nullptr) {
+  if (options_.is_for_sql) decoder_.keep_stored_bytes();
 }
 
 std::span<const Change> ChangeReader::read(std::chrono::milliseconds wait) {
@@ -26,7 +29,12 @@ std::span<const Change> ChangeReader::read(std::chrono::milliseconds wait) {
     if (options_.selection != nullptr && !options_.selection->takes_transaction(capture.cursor().transaction().gtid)) {
       continue;
     }
-    if (const auto changes = decoder_.start(capture.raw(), capture.transaction()); !changes.empty()) return changes;
+    if (options_.skips && options_.skips()) continue;
+    try {
+      if (const auto changes = decoder_.start(capture.raw(), capture.transaction()); !changes.empty()) return changes;
+    } catch (const Error& error) {
+      if (!options_.forgives || !options_.forgives(error)) throw;
+    }
   }
 }
 

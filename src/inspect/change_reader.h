@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <unordered_map>
 
@@ -20,6 +21,10 @@ class ChangeReader {
     Selection* selection = nullptr;
     // Values keep their stored bytes, and generated columns are marked wherever that can be found out.
     bool is_for_sql = false;
+    // Asked about the transaction at the log's cursor: whether to pass over it unread, and whether to go on behind it
+    // if its rows can't be read. Either may be empty, for no.
+    std::function<bool()> skips;
+    std::function<bool(const Error&)> forgives;
   };
 
   // `log` must outlive the reader.

@@ -152,7 +152,8 @@ class StatsGatherer {
       if (list.size() > top_) list.pop_back();
     };
     rank(stats_.largest, counts_.bytes, [](const LogStats::TransactionSize& size) { return size.counts.bytes; });
-    rank(stats_.longest, seconds, [](const LogStats::TransactionSize& size) { return size.seconds; });
+    // A start is logged in whole seconds, so the briefest transaction may count as one.
+    rank(stats_.longest, seconds > 1 ? seconds : 0, [](const LogStats::TransactionSize& size) { return size.seconds; });
   }
 
   [[nodiscard]] LogStats::Commit commit() const {

@@ -19,7 +19,9 @@ std::int64_t next_width(std::int64_t seconds) noexcept {
 }  // namespace
 
 void Timeline::add(std::int64_t seconds, const Bucket& amounts) {
+  const std::size_t count = buckets_.size();
   put(std::max<std::int64_t>(seconds, 0), amounts);
+  if (buckets_.size() == count) return;
   while (buckets_.rbegin()->first - buckets_.begin()->first >= kMostBuckets * bucket_seconds_) {
     bucket_seconds_ = next_width(bucket_seconds_);
     for (const auto& [start, bucket] : std::exchange(buckets_, {})) put(start, bucket);

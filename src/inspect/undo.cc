@@ -44,7 +44,9 @@ class Undo {
       : input_(input),
         selection_(selection),
         log_(with_statements(input), true),
-        changes_(log_, {.is_for_sql = true}) {}
+        changes_(log_, {.is_for_sql = true,
+                        .skips = [this] { return tables_.empty() && !is_in_scope(); },
+                        .forgives = [this](const Error& error) { return forgive(error); }}) {}
 
   void read() {
     try {
@@ -81,11 +83,22 @@ class Undo {
     return input;
   }
 
+  [[nodiscard]] const std::optional<Gtid>& gtid() { return log_.capture().cursor().transaction().gtid; }
+  [[nodiscard]] bool is_in_scope() { return !log_.is_past_until() && selection_.takes_transaction(gtid()); }
+
+  // Other transactions are read only for the summary.
+  bool forgive(const Error& error) {
+    if (is_in_scope()) return false;
+    if (log_.warnings().is_new("unread later changes")) {
+      log_.warnings().warn(
+          fmt::format("some later changes can't be read, and may be to the same rows: {}", error.what()));
+    }
+    return true;
+  }
+
   void take(const Change& change) {
-    const std::optional<Gtid>& gtid = log_.capture().cursor().transaction().gtid;
-    const bool is_in_scope = !log_.is_past_until() && selection_.takes_transaction(gtid);
-    if (change.table == nullptr) return take_statement(change, is_in_scope);
-    if (!is_in_scope || !selection_.takes(change, gtid)) return take_other_row(change);
+    if (change.table == nullptr) return take_statement(change);
+    if (!is_in_scope() || !selection_.takes(change, gtid())) return take_other_row(change);
     if (!script_.add(change, server())) return;
     UndoneTable& table = tables_[name_of(change)];
     ++(change.before.empty() ? table.inserts : change.after.empty() ? table.deletes : table.updates);
@@ -104,18 +117,19 @@ class Undo {
     }
   }
 
-  void take_statement(const Change& change, bool is_in_scope) {
+  void take_statement(const Change& change) {
+    const bool is_chosen = is_in_scope();
     if (change.operation == Operation::kStatement) {
-      if (is_in_scope && input_.options.statements == Statements::kStop) {
+      if (is_chosen && input_.options.statements == Statements::kStop) {
         fail(ErrorKind::kUnsupported,
              "{}:{}: a change is logged as a statement, without the rows that an undo needs (binlog_format=ROW); "
              "choose other transactions, or undo the rest with --statements emit",
              change.transaction->file, change.event_offset);
       }
-      if (is_in_scope || !tables_.empty()) statements_.add(change);
+      if (is_chosen || !tables_.empty()) statements_.add(change);
       return;
     }
-    if (is_in_scope && (change.drops || change.operation == Operation::kTruncate)) losses_.add(change);
+    if (is_chosen && (change.drops || change.operation == Operation::kTruncate)) losses_.add(change);
     const bool drops_database = change.drops && change.table_name.empty();
     for (auto at = tables_.lower_bound(name_of(change)); at != tables_.end(); ++at) {
       if (at->first.database != change.database || (!drops_database && at->first.table != change.table_name)) break;

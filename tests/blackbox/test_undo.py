@@ -47,7 +47,9 @@ def table_of_three(scene: Scene) -> None:
     scene.restart_log()
 
 
-def test_random_changes_are_undone_in_any_session(cli: Cli, scene: Scene, flavor: str, full: bool, tmp_path: Path) -> None:
+def test_random_changes_are_undone_in_any_session(
+    cli: Cli, scene: Scene, flavor: str, full: bool, tmp_path: Path
+) -> None:
     tables = RandomRows(scene, SEED)
     tables.create()
     tables.fill(8)
@@ -179,18 +181,32 @@ def test_a_terminal_that_drops_text_changes_nothing(cli: Cli, scene: Scene) -> N
     assert rows(scene) == []
 
 
-NAMES = ["a`b", "a'b\"c", "x; DROP TABLE t; -- x", "*/ /*", "end\\", "\\q", "new\nline", "\x1b[2J\x9b", "字", '字"`;', "?"]
+NAMES = [
+    "a`b",
+    "a'b\"c",
+    "x; DROP TABLE t; -- x",
+    "*/ /*",
+    "end\\",
+    "\\q",
+    "new\nline",
+    "\x1b[2J\x9b",
+    "字",
+    '字"`;',
+    "?",
+]
 
 
-def test_names_stay_names(cli: Cli, scene: Scene, flavor: str) -> None:
+def test_names_stay_names(cli: Cli, scene: Scene, flavor: str, full: bool) -> None:
     scene.sql("CREATE TABLE t (id INT)")
     for name in map(quoted, NAMES):
-        scene.sql(f"CREATE TABLE {name} (id INT PRIMARY KEY, {name} TEXT)", f"INSERT INTO {name} VALUES (1, 'a'), (2, 'b')")
+        scene.sql(
+            f"CREATE TABLE {name} (id INT PRIMARY KEY, {name} TEXT)", f"INSERT INTO {name} VALUES (1, 'a'), (2, 'b')"
+        )
     first = contents(scene)
-    for number in range(len(HOSTILE_SESSIONS)):
+    for number in range(len(HOSTILE_SESSIONS)) if full else [1]:
         scene.restart_log()
-        for name in map(quoted, NAMES):
-            scene.sql(f"UPDATE {name} SET {name} = '字', id = id + 2", f"DELETE FROM {name} WHERE id = 3")
+        changes = ("UPDATE {0} SET {0} = '字', id = id + 2", "DELETE FROM {0} WHERE id = 3")
+        scene.sql(*(change.format(quoted(name)) for name in NAMES for change in changes))
         apply(scene, undo(cli, scene)[0], *session_options(number, flavor), "--comments")
         assert contents(scene) == first
     for command in (["stats"], ["stats", "--json"], ["decode", "--format", "table"], ["decode", "--format", "sql"]):
@@ -217,6 +233,18 @@ def test_changes_are_chosen_by_position_gtid_table_operation_and_row(cli: Cli, s
     assert scene.sql("SELECT * FROM other") == [(1,)]
     assert "--include" in printed(cli, "undo", *files, "--source", scene.url, "--where", "n = 'x'", status=2)[1]
     assert "--from" in printed(cli, "undo", "--source", scene.url, status=2)[1]
+
+
+@one_flavor
+def test_other_transactions_need_not_be_readable(cli: Cli, scene: Scene) -> None:
+    scene.sql("CREATE TABLE gone (id INT)")
+    table_of_three(scene)
+    scene.sql(
+        "INSERT INTO gone VALUES (1)", "DELETE FROM t WHERE id = 1", "INSERT INTO gone VALUES (2)", "DROP TABLE gone"
+    )
+    script, summary = undo(cli, scene, "--gtid", scene.row_transactions()[1].name)
+    apply(scene, script)
+    assert rows(scene) == [(1, 1), (2, 2), (3, 3)] and "some later changes can't be read" in summary
 
 
 def test_a_statement_that_began_before_the_window_is_not_missed(cli: Cli, scene: Scene, flavor: str) -> None:
@@ -312,6 +340,7 @@ def test_a_system_versioned_table_gets_its_rows_back(cli: Cli, scene: Scene) -> 
 
 
 @one_flavor
+@pytest.mark.full_only
 def test_generated_columns_are_found_beside_full_row_metadata(cli: Cli, start_server: Callable[..., Server]) -> None:
     scene = Scene(start_server("--binlog-row-metadata=FULL"))
     scene.sql("CREATE TABLE t (id INT PRIMARY KEY, twice INT AS (id * 2))", "INSERT INTO t (id) VALUES (1)")

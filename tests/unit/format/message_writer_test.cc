@@ -28,7 +28,7 @@ TEST(MessageWriter, GivesEachPartOfAKeyChangeItsOwnKeyAndRow) {
   const std::string note(1 << 20, 'x');
   const std::array before{Value::of_string(Kind::kText, "short"), Value::of_signed(1)};
   const std::array after{Value::of_string(Kind::kText, note), Value::of_signed(2)};
-  MessageWriter writer({.format = Format::kDebezium});
+  MessageWriter writer({.format = OutputFormat::kDebezium});
   const auto messages = writer.messages({.operation = Operation::kUpdate,
                                          .transaction = &kTransaction,
                                          .table = &table,
@@ -50,7 +50,7 @@ const std::string kCollection = "\0\0\0\0\1\7\0\0\0\2\0\0\0"s + "\0\0\0\0\1\x3f\
                                 "\1\2\0\0\0\1\0\0\0"s + std::string(16, '\0');
 
 Json maxwell_shape(std::string_view bytes) {
-  return message_of({.format = Format::kMaxwell}, {.name = "v", .type = ColumnType::kGeometry},
+  return message_of({.format = OutputFormat::kMaxwell}, {.name = "v", .type = ColumnType::kGeometry},
                     Value::of_string(Kind::kBytes, bytes))["data"]["v"];
 }
 
@@ -92,7 +92,7 @@ TEST(MessageWriter, GivesADefaultOfTheSchemasTypeOrNone) {
                         .scale = 2,
                         .labels = {"a", "b"},
                         .default_literal = text};
-    const Json field = message_of({.format = Format::kDebezium, .schema_block = true}, column,
+    const Json field = message_of({.format = OutputFormat::kDebezium, .schema_block = true}, column,
                                   Value::null())["schema"]["fields"][0]["fields"][0];
     if (!field.contains("default")) continue;
     EXPECT_EQ(field["default"].is_string(), field["type"] == "string" || field["type"] == "bytes") << text << field;

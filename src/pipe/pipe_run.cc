@@ -167,12 +167,20 @@ Checkpoint PipeRun::stored_in_sink(const std::string& text) {
   if (record.sink_has_checkpoint && checkpoint.owner != record.id) {
     throw PipeStop{
         {fmt::format("another pipe has taken over the checkpoint in {}. Stop that one, or give each its own name or "
-                     "checkpoint_key; then rowtap pipe resume {} goes on from the position that is stored here",
+                     "checkpoint_key; then rowtap pipe resume {} goes on from the position that is stored here, "
+                     "and so repeats what the other one has delivered in its place",
                      record.sink, record.name),
          PipeFault::Cause::kTakenCheckpoint}};
   }
-  if (record.sink_has_checkpoint && record.checkpoint && !checkpoint.place.has_reached(record.checkpoint->place) &&
-      !checkpoint.place.is_level_with(record.checkpoint->place)) {
+  const bool is_behind = record.checkpoint && !checkpoint.place.has_reached(record.checkpoint->place) &&
+                         !checkpoint.place.is_level_with(record.checkpoint->place);
+  if (!record.sink_has_checkpoint && (is_behind || checkpoint.owner != record.id)) {
+    context_->warnings.warn(fmt::format(
+        "the pipe goes on from a checkpoint that it found in {}, at {}, whatever its own position, `from` or `snapshot`; "
+        "if that is another pipe's, give this one its own name or checkpoint_key",
+        record.sink, checkpoint.place.to_string()));
+  }
+  if (record.sink_has_checkpoint && is_behind) {
     context_->warnings.warn(fmt::format("{} has gone back to {}; what it lost is delivered again", record.sink,
                                         checkpoint.place.to_string()));
   }

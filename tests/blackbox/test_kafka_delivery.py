@@ -162,6 +162,7 @@ def test_a_frozen_writer_is_fenced(pipe, rival, scene):
     pipe.service.process.send_signal(signal.SIGCONT)
     pipe.wait_for_problem("stopped", "another pipe has taken over the checkpoint")
     assert "this writer is fenced" in pipe.service.log
+    assert "goes on from a checkpoint that it found" in rival.service.log
     scene.sql("UPDATE big SET n = n + 1")
     assert_each_update_of_big_once(rival)
 
@@ -243,6 +244,18 @@ def test_a_message_over_the_limit_stops_the_pipe(pipe, table, kafka, keys):
     pipe.wait_for_ids("t", list(range(1, 51)))
     pipe.command("skip")
     pipe.wait_for_ids("t", [*range(1, 51), 52, 53])
+
+
+def test_a_raised_limit_holds_for_a_running_pipe(pipe, table, kafka):
+    topic = f"{pipe.db}.t"
+    kafka.create(topic, config={"max.message.bytes": 20_000})
+    pipe.start('dead_letter = "dead.jsonl"')
+    table.insert(1, random_text(30_000))
+    pipe.service.wait_for_lines(pipe.service.home / "dead.jsonl", 1)
+    kafka.ask("set", topic=topic, name="max.message.bytes", value="100000")
+    pipe.service.wait_until(lambda: kafka.ask("describe", topic=topic)["max.message.bytes"] == "100000", "the limit")
+    table.insert(1, random_text(30_000))
+    pipe.wait_for_ids("t", [2])
 
 
 @pytest.mark.parametrize("delivery", ["exactly-once", "at-least-once"])

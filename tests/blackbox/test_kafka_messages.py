@@ -85,6 +85,13 @@ def test_debezium_messages_have_their_tombstones_and_headers(pipe, scene):
     assert held == {'{"id":1}': [("c", {}), ("d", new), (None, new)], '{"id":2}': [("c", old), ("d", {}), (None, {})]}
 
 
+def test_a_key_with_its_schema_does_not_depend_on_defaults(pipe, scene):
+    scene.sql("CREATE TABLE t (id INT, day DATE DEFAULT '1970-1-1', PRIMARY KEY (id, day))")
+    pipe.start('format = "debezium"\nschema_block = true\npartitions = 8')
+    scene.sql("INSERT INTO t VALUES (1, '2020-01-01')", "ALTER TABLE t ALTER id SET DEFAULT 5", "DELETE FROM t")
+    assert len({record.key for record in pipe.wait_for("t", 3)}) == 1
+
+
 @pytest.mark.parametrize("name", ["canal-json", "maxwell"])
 def test_other_formats_are_keyed_by_row_too(pipe, scene, name):
     scene.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT)")
@@ -143,7 +150,7 @@ def test_statements_are_in_order_with_a_table_that_has_no_key(pipe, scene, kafka
     pipe.start("partitions = 8")
     scene.sql("CREATE TABLE `日志 1` (n INT)", "INSERT INTO `日志 1` VALUES (1), (2)", "TRUNCATE `日志 1`")
     scene.sql(f"ALTER DATABASE {pipe.db} CHARACTER SET latin1")
-    records = pipe.wait_for("___1", 4)
+    records = pipe.wait_for("_u65e5_u5fd7_u00201", 4)
     assert [(record.key, record.event["op"]) for record in records] == [
         (None, operation) for operation in ("ddl", "insert", "insert", "truncate")
     ]

@@ -209,7 +209,12 @@ std::string opening(const Node& schema) { return R"({"schema":)" + schema.text()
 std::string key_opening(std::string_view server_name, const Table& table, std::span<const Field> fields) {
   std::vector<std::string> members;
   members.reserve(table.primary_key.size());
-  for (const std::size_t index : table.primary_key) members.push_back(column_text(table.columns[index], fields[index]));
+  for (const std::size_t index : table.primary_key) {
+    // Whether a default is known depends on where the table was learned, and a row must have one key.
+    Field field = fields[index];
+    field.default_value = {};
+    members.push_back(column_text(table.columns[index], field));
+  }
   return opening(structure(topic_of(server_name, table) + ".Key", 0, false, members));
 }
 

@@ -154,8 +154,8 @@ void BatchBuilder::append(const Message& message, std::optional<std::string_view
       key_bytes.size() + message.value.size() + message.header_name.size() + message.header_value.size();
   // What may fit is left to the broker.
   const Cluster& cluster = options_.cluster;
-  if (!cluster.compresses && topic.most_bytes && size > *topic.most_bytes) {
-    throw Refusal{too_large(topic, size, fmt::format("its max.message.bytes of {}", *topic.most_bytes))};
+  if (const auto limit = cluster.compresses ? std::nullopt : topics_.limit_below(topic, size)) {
+    throw Refusal{too_large(topic, size, fmt::format("its max.message.bytes of {}", *limit))};
   }
   if (size > cluster.most_message_bytes) {
     throw Refusal{

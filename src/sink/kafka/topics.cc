@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/parse_number.h"
+#include "base/utf8.h"
 
 namespace rowtap::kafka {
 namespace {
@@ -19,9 +20,12 @@ bool is_topic_letter(char letter) {
 
 std::string with_topic_letters(std::string_view text) {
   std::string name;
-  for (const char byte : text) {
-    const bool continues_character = (byte & 0xc0) == 0x80;
-    if (!continues_character) name += is_topic_letter(byte) ? byte : '_';
+  while (!text.empty()) {
+    Utf8Char next = first_utf8_char(text);
+    if (next.bytes == 0) next = {static_cast<unsigned char>(text.front()), 1};
+    name += is_topic_letter(text.front()) ? std::string(1, text.front())
+                                          : fmt::format("_u{:04x}", static_cast<std::uint32_t>(next.code));
+    text.remove_prefix(next.bytes);
   }
   return name;
 }
@@ -37,6 +41,17 @@ const Topic& TopicDirectory::find(const std::string& name, const TopicRecipe& re
   topic.partitions = count_partitions(topic, recipe);
   describe(topic);
   return topics_.emplace(name, std::move(topic)).first->second;
+}
+
+std::optional<std::size_t> TopicDirectory::limit_below(const Topic& topic, std::size_t bytes) {
+  if (!topic.most_bytes || bytes <= *topic.most_bytes) return {};
+  std::size_t& limit = newer_limits_.try_emplace(topic.name, *topic.most_bytes).first->second;
+  if (bytes > limit) {
+    Topic now{.name = topic.name, .handle = client_.open_topic(topic.name)};
+    describe(now);
+    limit = now.most_bytes.value_or(limit);
+  }
+  return bytes > limit ? std::optional(limit) : std::nullopt;
 }
 
 std::int32_t TopicDirectory::count_partitions(const Topic& topic, const TopicRecipe& recipe) {

@@ -15,7 +15,7 @@ inline constexpr std::size_t kLongestTopicName = 249;
 // The most that the library creates.
 inline constexpr std::int32_t kMostPartitions = 100'000;
 
-// With `_` for each character that a topic's name can't have.
+// With `_uXXXX` for each character that a topic's name can't have, so that two tables don't come to share their keys.
 std::string with_topic_letters(std::string_view text);
 bool is_topic_name(std::string_view text);
 
@@ -46,6 +46,8 @@ class TopicDirectory {
 
   // It lasts as long as the directory.
   const Topic& find(const std::string& name, const TopicRecipe& recipe);
+  // The topic's max.message.bytes if `bytes` are over it. That is asked anew first, as it may have been raised.
+  std::optional<std::size_t> limit_below(const Topic& topic, std::size_t bytes);
 
  private:
   std::int32_t count_partitions(const Topic& topic, const TopicRecipe& recipe);
@@ -57,6 +59,7 @@ class TopicDirectory {
   const Library& kafka_ = librdkafka();
   Client& client_;
   std::map<std::string, Topic> topics_;
+  std::map<std::string, std::size_t> newer_limits_;
 };
 
 }  // namespace rowtap::kafka

@@ -47,6 +47,7 @@ public class KafkaPeer {
       case "create" -> create(topic, request);
       case "delete" -> admin.deleteTopics(List.of(topic)).all().get();
       case "describe" -> describe(topic);
+      case "set" -> set(topic, new ConfigEntry(request.get("name").asText(), request.get("value").asText()));
       case "allow" -> allow(request);
       case "read" -> read(topic, request.get("isolation").asText());
       case "partition" -> partitionOf(utf8(request.get("key").asText()), request.get("partitions").asInt());
@@ -70,6 +71,12 @@ public class KafkaPeer {
         .forEach(entry -> facts.put(entry.name(), entry.value()));
     facts.put("partitions", partitionsOf(topic).size());
     return facts;
+  }
+
+  static Object set(String topic, ConfigEntry entry) throws Exception {
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+    AlterConfigOp change = new AlterConfigOp(entry, AlterConfigOp.OpType.SET);
+    return admin.incrementalAlterConfigs(Map.of(resource, List.of(change))).all().get();
   }
 
   static Object allow(JsonNode request) throws Exception {

@@ -16,6 +16,7 @@ class NameFilter {
   explicit NameFilter(std::string_view text);
 
   [[nodiscard]] bool empty() const noexcept { return patterns_.empty(); }
+  [[nodiscard]] std::size_t size() const noexcept { return patterns_.size(); }
   // Throws ErrorKind::kUsage if it takes too many steps to tell.
   [[nodiscard]] bool matches(std::string_view name) const;
   [[nodiscard]] bool matches(std::string_view database, std::string_view table) const;

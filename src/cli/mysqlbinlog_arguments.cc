@@ -76,11 +76,13 @@ MysqlbinlogArguments::MysqlbinlogArguments(std::span<char* const> words, const W
       const std::size_t equals = text.find('=');
       const std::string name(text.substr(2, equals - 2));
       if (equals == std::string_view::npos) {
+        char* const url = name == "source" && !words.empty() ? words.front() : nullptr;
         read_long(name, std::nullopt, "", words);
+        if (url != nullptr) blot_out(url);
         continue;
       }
       read_long(name, word + equals + 1, "", words);
-      if (name.ends_with("password")) blot_out(word + equals + 1);
+      if (name.ends_with("password") || name == "source") blot_out(word + equals + 1);
     } else if (text.size() > 1 && text.front() == '-') {
       read_letters(word + 1, words);
     } else {

@@ -77,8 +77,11 @@ void read_source(Settings& settings, const ImportOptions& options, Destination& 
 // Empty if it is good.
 std::string problem_with_filter(const std::string& text) {
   try {
-    (void)canal::NameFilter(text);
-    return {};
+    std::vector<std::string_view> pieces = split_at(',', text);
+    std::erase(pieces, std::string_view());
+    if (canal::NameFilter(text).size() == pieces.size()) return {};
+    return "Canal splits it at a comma inside brackets and rowtap does not, so other tables would pass; write it "
+           "without that comma";
   } catch (const Error& error) {
     return error.what();
   }
@@ -98,8 +101,11 @@ void read_filters(Settings& settings, Destination& destination) {
                                                   settings.text(key_of("filter.black.field")), destination.notes);
   const bool drops_rows = settings.flag(key_of("filter.rows"));
   for (const std::string operation : {"insert", "update", "delete"}) {
-    if (settings.flag(key_of("filter.dml." + operation)) || drops_rows)
-      destination.excluded_operations.push_back(operation);
+    const std::string key = key_of("filter.dml." + operation);
+    const bool is_set = settings.flag(key);
+    const bool is_ignored = is_set && settings.choice(key_of("parser.parallel"), {"true", "false"}) == "false";
+    if (is_ignored) settings.warn(key, "is left out, as Canal ignores it while parser.parallel is false");
+    if ((is_set && !is_ignored) || drops_rows) destination.excluded_operations.push_back(operation);
   }
   if (settings.flag(key_of("filter.query.ddl"))) {
     destination.excluded_operations.insert(destination.excluded_operations.end(), {"truncate", "ddl"});
@@ -237,6 +243,12 @@ void widen_filter(Destination& destination) {
     const bool is_there = (',' + destination.filter + ',').find(',' + wanted + ',') != std::string::npos;
     if (wanted.empty() || is_there || destination.filter == kEveryTable) continue;
     destination.filter += ',' + wanted;
+  }
+  const auto is_unknown = [](const ImportedClient& client) { return !client.stored; };
+  if (!destination.kafka && destination.filter != kEveryTable && std::ranges::any_of(destination.clients, is_unknown)) {
+    destination.notes.emplace_back(
+        "No subscription was found. In Canal one replaces filter.regex, but here it can only narrow `filter`, so add "
+        "to that all which your clients subscribe to.");
   }
   if (destination.filter == configured) return;
   destination.notes.emplace_back(

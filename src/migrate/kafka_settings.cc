@@ -31,9 +31,16 @@ class ProducerReader {
  private:
   // The name of Canal 1.1.4 comes first, as in later ones.
   std::string value(const std::string& name, const std::string& old_name = {}) {
-    std::string current = server_->literal("kafka." + name).value_or("");
-    std::string old = old_name.empty() ? "" : server_->literal("canal.mq." + old_name).value_or("");
+    std::string current = property(name).value_or("");
+    const std::string old = old_name.empty() ? "" : server_->literal("canal.mq." + old_name).value_or("");
     return old.empty() ? current : old;
+  }
+
+  // As it is handed to Kafka's client.
+  std::optional<std::string> property(const std::string& name) {
+    std::optional<std::string> old = server_->literal("canal.mq.properties." + name);
+    std::optional<std::string> current = server_->literal("kafka." + name);
+    return current ? std::move(current) : std::move(old);
   }
 
   void set(const std::string& name, std::string text) {
@@ -70,7 +77,7 @@ class ProducerReader {
   }
 
   void read_tls() {
-    if (const auto check = server_->literal("kafka.ssl.endpoint.identification.algorithm")) {
+    if (const auto check = property("ssl.endpoint.identification.algorithm")) {
       set("ssl.endpoint.identification.algorithm", check->empty() ? "none" : *check);
     }
     if (const std::string trusted = path("ssl.truststore.location"); !trusted.empty()) {
@@ -101,6 +108,7 @@ class ProducerReader {
 
   void ask_for(const std::string& name, std::string_view properties) {
     server_->leave("kafka." + name);
+    server_->leave("canal.mq.properties." + name);
     server_->warn(
         "kafka." + name,
         fmt::format("can't be carried over. Before the first run, give each pipe's `properties` {}", properties));
@@ -132,6 +140,12 @@ KafkaRoutes read_kafka_routes(Settings& settings, const std::string& destination
                      .partitions_by_topic = settings.text("canal.mq.dynamicTopicPartitionNum"),
                      .partitions = settings.number("canal.mq.partitionsNum", 1, kLargest),
                      .partition = settings.number("canal.mq.partition", 0, kLargest)};
+  if (!routes.dynamic_topic.empty() && !settings.literal("canal.mq.servers").value_or("").empty()) {
+    settings.fail("canal.mq.dynamicTopic",
+                  "stands beside canal.mq.servers, as in Canal 1.1.4, which sends a change to every rule's topic that "
+                  "matches and keeps the dots in their names. rowtap, like later versions, takes the first and writes "
+                  "_ for a dot. If that suits your consumers, name the brokers in kafka.bootstrap.servers instead");
+  }
   if (!routes.topic.empty()) return routes;
   if (routes.dynamic_topic.empty())
     settings.fail("canal.mq.topic", "is not set; set it, or pass --skip " + destination);

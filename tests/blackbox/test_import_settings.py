@@ -199,6 +199,13 @@ def test_settings_become_keys(conf: CanalConf) -> None:
     }
 
 
+def test_filters_that_could_let_less_through_than_in_canal_are_told(conf: CanalConf) -> None:
+    settings = ["filter.regex=shop.orders", "parser.parallel=false", "filter.dml.insert=true"]
+    conf.instance("shop", 3306, *(f"canal.instance.{setting}" for setting in settings))
+    conf.run("--offline").says("No subscription was found", "Canal ignores it while parser.parallel is false")
+    assert "exclude_operations" not in conf.config["pipe"]["shop"]
+
+
 def test_all_that_is_left_is_listed_without_its_value(conf: CanalConf) -> None:
     of_server = ["canal.zkServers", "canal.admin.passwd", "canal.aliyun.secretKey", "rocketmq.namesrv.addr", "my.own"]
     of_instance = ["canal.instance.tsdb.dbPassword", "canal.instance.mysql.slaveId", "canal.instance.filter.regx"]
@@ -246,9 +253,12 @@ def test_kafka_mode_becomes_kafka_pipes(conf: CanalConf) -> None:
         "spread": common | {"topic": "spread", "canal_mq": rules | spread},
     }
 
-    conf.set("canal.mq.servers = 127.0.0.1:6667")
+    conf.set("canal.mq.servers = 127.0.0.1:6667", "canal.mq.properties.security.protocol = SSL")
+    conf.refusal("--offline").says("canal.mq.dynamicTopic stands beside canal.mq.servers")
+    conf.instance("spread", 3306, "canal.mq.topic=spread")
     conf.run("--offline", "--overwrite-config", "--overwrite-positions")
     assert conf.config["pipe"]["plain"]["sink"] == "kafka://127.0.0.1:6667"
+    assert conf.config["pipe"]["plain"]["properties"]["security.protocol"] == "SSL"
     conf.set("canal.mq.flatMessage = false")
     conf.refusal("--offline", status=1).says("only flat messages")
 
@@ -339,6 +349,7 @@ def test_the_destinations_are_those_that_canal_runs(conf: CanalConf, lines: list
         ("canal.instance.master.position=99999999999999999999", "must be a whole number"),
         ("canal.instance.master.journal.name=bin", "must be like mysql-bin.000012"),
         ("canal.instance.filter.regex=shop.(", ":4: canal.instance.filter.regex is refused"),
+        ("canal.instance.filter.black.regex=shop.log_[0-9]{1,3}", "Canal splits it at a comma inside brackets"),
         ("canal.instance.dbPassword=${DB_SECRET_OF_CANAL}", "is set nowhere; run this with the environment"),
         ("canal.instance.master.sslMode=VERIFY_CA", "pass --url-options ssl-ca=FILE"),
     ],

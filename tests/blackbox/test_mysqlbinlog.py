@@ -177,6 +177,19 @@ def test_damage_ends_the_script_with_an_error(mysqlbinlog: Mysqlbinlogs, tmp_pat
     mysqlbinlog.agree(tmp_path / "missing", succeeds=False)
 
 
+@pytest.mark.flavors("mysql-8.4")
+def test_a_filter_commits_no_half_transaction(scene: Scene, mysqlbinlog: Mysqlbinlogs, tmp_path: Path) -> None:
+    scene.sql("CREATE TABLE t (id INT PRIMARY KEY)", "CREATE TABLE other (id INT PRIMARY KEY)")
+    scene.sql("BEGIN", "INSERT INTO t VALUES (1)", "INSERT INTO other VALUES (1)", "INSERT INTO t VALUES (2)", "COMMIT")
+    [file] = scene.files()
+    commit = offsets(mysqlbinlog.agree(file))[-2]
+    cut = tmp_path / file.name
+    cut.write_bytes(file.read_bytes()[: commit + 5])
+    for words in (["--table=t", f"--stop-position={commit}", file], ["--table=t", cut], ["--database=elsewhere", cut]):
+        last = mysqlbinlog.ours(*words).stdout.split(b"\nBEGIN\n")[-1]
+        assert b"ROLLBACK" in last and b"COMMIT" not in last, words
+
+
 @pytest.mark.flavors("mariadb")
 def test_mariadb_rows(scene: Scene, mysqlbinlog: Mysqlbinlogs) -> None:
     scene.sql(

@@ -22,10 +22,10 @@ void write_script(const Options& options, Warnings& warnings) {
                                : print_file(start.file, start.offset, is_last, script, warnings);
     }
   } catch (const Error&) {
-    script.finish();
+    script.finish(true);
     throw;
   }
-  script.finish();
+  script.finish(false);
   if (script.survived_error()) throw Error(*script.survived_error());
 }
 

@@ -36,9 +36,17 @@ Script::Script(const Options& options, Output& output, Warnings& warnings)
 
 Script::~Script() = default;
 
-void Script::finish() {
+void Script::finish(bool has_failed) {
   if (!statement_context_.empty() || rows_.is_open()) {
     warnings_->warn("the printed events end inside a statement, which is left out; stop at the end of a transaction");
+  }
+  if (in_transaction_ && has_filtered_part_) {
+    has_filtered_part_ = !has_failed && !options_->tables;
+    if (has_filtered_part_) {
+      warnings_->warn(
+          "the printed events end inside a transaction, whose first part the script commits, as the original's does "
+          "with --database; stop before it, or use --table 'DB.*'");
+    }
   }
   commit_filtered_transaction();
   end_log();

@@ -33,7 +33,7 @@ class Script {
   void pass_over(const Entry& entry, const Format& format, std::uint64_t offset);
 
   // Rolls back what is unfinished and writes the closing lines; also after an error.
-  void finish();
+  void finish(bool has_failed);
   // An error that MySQL's program reads on after.
   [[nodiscard]] const std::optional<Error>& survived_error() const noexcept { return survived_error_; }
 

@@ -70,6 +70,8 @@ struct Change {
   std::uint32_t row_index = 0;
   // When the statement began, in seconds since the epoch. Zero for a kRead.
   std::uint32_t event_seconds = 0;
+  // The row was changed with foreign_key_checks off, so nothing was checked and nothing cascaded.
+  bool skips_foreign_keys = false;
   // The server's passing number for a row change's table.
   std::uint64_t table_id = 0;
   // The session's database, for changes that are not of rows.

@@ -30,13 +30,15 @@ RowsKind kind_of(EventType type) noexcept {
 
 RowsEvent parse_rows(const Event& event, const Format& format, Buffer& scratch) {
   constexpr unsigned kEndsStatement = 1;
+  constexpr unsigned kSkipsForeignKeys = 2;
   const bool compressed = event.type >= EventType::kWriteRowsCompressedV1;
   const bool version_two = event.type >= (compressed ? EventType::kWriteRowsCompressed : EventType::kWriteRows);
 
   ByteReader reader(event.body);
-  RowsEvent rows{.kind = kind_of(event.type),
-                 .table_id = read_table_id(reader, format),
-                 .ends_statement = (reader.u16() & kEndsStatement) != 0};
+  RowsEvent rows{.kind = kind_of(event.type), .table_id = read_table_id(reader, format)};
+  const unsigned flags = reader.u16();
+  rows.ends_statement = (flags & kEndsStatement) != 0;
+  rows.skips_foreign_keys = (flags & kSkipsForeignKeys) != 0;
   // Partition numbers and NDB's data, behind a length that counts itself.
   if (version_two) reader.skip(reader.u16() - std::uint64_t{2});
   rows.column_count = reader.length_encoded();

@@ -17,6 +17,7 @@ struct RowsEvent {
   RowsKind kind = RowsKind::kInsert;
   TableId table_id{};
   bool ends_statement = false;
+  bool skips_foreign_keys = false;
   std::uint64_t column_count = 0;
   // A bitmap of the columns in each row's image, or two for the two images of an update.
   Bytes columns;

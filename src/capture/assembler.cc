@@ -174,6 +174,7 @@ void Assembler::take_rows(const Event& event, const LogCursor& cursor) {
       add_origin(static_cast<std::uint64_t>(rows.table_id), {});
       Record record = record_at(cursor, Record::Kind::kRows);
       record.rows_kind = rows.kind;
+      record.flag = rows.skips_foreign_keys;
       record.plan = &plan;
       current_.records.append(record, {rows.columns, rows.rows});
       current_.has_changes = true;

@@ -90,7 +90,7 @@ void Assembler::add_statement(Operation operation, const Subject& subject, std::
   add_origin(0, default_database_);
   Record record = record_at(cursor, Record::Kind::kStatement);
   record.operation = operation;
-  record.drops = subject.dropped;
+  record.flag = subject.dropped;
   append_statement(current_.records, record, subject, sql);
   current_.has_changes = true;
 }

@@ -310,8 +310,12 @@ Value RowReader::read_string(const CellPlan& cell, Bytes bytes) {
 }
 
 Value RowReader::read_text(const CellPlan& cell, std::string_view text) {
-  if (!cell.charset->keeps_ascii() || !is_ascii(text)) {
-    if (keeps_stored_bytes_) return Value::of_string(Kind::kBytes, without_stored_padding(cell, text));
+  const bool is_utf8_already = cell.charset->keeps_ascii() && is_ascii(text);
+  // Into sjis, a backslash converts to another code than it came from.
+  if (keeps_stored_bytes_ && (!is_utf8_already || text.find('\\') != std::string_view::npos)) {
+    return Value::of_string(Kind::kBytes, without_stored_padding(cell, text));
+  }
+  if (!is_utf8_already) {
     const auto converted = cell.charset->write_utf8(arena_->reserve(Charset::utf8_room(text.size())), text);
     text = arena_->finish(converted.end);
     if (!converted.well_formed) warn_of_ill_formed_text(cell);

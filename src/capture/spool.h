@@ -28,7 +28,8 @@ struct Record {
   Kind kind = Kind::kRows;
   RowsKind rows_kind = RowsKind::kInsert;
   Operation operation = Operation::kDdl;
-  bool drops = false;
+  // Change::drops of a kStatement, Change::skips_foreign_keys of kRows.
+  bool flag = false;
   std::uint32_t event_size = 0;
   std::uint64_t event_offset = 0;
   std::uint64_t size = 0;

@@ -175,7 +175,7 @@ Change& TransactionDecoder::add_change(Operation operation) {
 
 void TransactionDecoder::add_statement(ByteReader payload) {
   Change& change = add_change(record_.operation);
-  change.drops = record_.drops;
+  change.drops = record_.flag;
   for (auto* name : {&change.database, &change.table_name, &change.new_database, &change.new_table_name}) {
     *name = payload.text(payload.u32());
   }
@@ -212,6 +212,7 @@ void TransactionDecoder::add_row() {
   change.table_name = table.name;
   change.sql = rows_query_;
   change.row_index = row_index;
+  change.skips_foreign_keys = record_.flag;
   if (*operation != Operation::kInsert) change.before = {values, table.columns.size()};
   if (*operation != Operation::kDelete) change.after = {values + (two_images ? slots / 2 : 0), table.columns.size()};
   if (admit_ && !admit_(change)) [[unlikely]] {

@@ -42,6 +42,13 @@ void Flags::text(const std::string& names, std::string& target, const std::strin
   command_->add_option(names, target, help)->option_text(value_name);
 }
 
+void Flags::filled_text(const std::string& names, std::string& target, const std::string& value_name,
+                        const std::string& help) {
+  command_->add_option(names, target, help)->option_text(value_name)->check([](const std::string& value) {
+    return std::string(value.empty() ? "it is empty; give a value, or leave the flag out" : "");
+  });
+}
+
 void Flags::required_text(const std::string& names, std::string& target, const std::string& value_name,
                           const std::string& help, const std::string& variable) {
   command_->add_option(names, target, help)->option_text(value_name)->required()->envname(variable);

@@ -19,6 +19,9 @@ class Flags {
   explicit Flags(CLI::App& command) noexcept : command_(&command) {}
 
   void text(const std::string& names, std::string& target, const std::string& value_name, const std::string& help);
+  // For a flag that narrows a choice, which an unset variable in a script would widen to everything.
+  void filled_text(const std::string& names, std::string& target, const std::string& value_name,
+                   const std::string& help);
   // The environment variable, if one is named, stands in for the flag.
   void required_text(const std::string& names, std::string& target, const std::string& value_name,
                      const std::string& help, const std::string& variable = {});

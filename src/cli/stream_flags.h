@@ -17,7 +17,7 @@ class StreamFlags {
   // A command that `looks_around` goes on, by default, where rows can't be exact.
   void add_to(Flags& command, bool looks_around);
   // Parts of that. Without the policies, a command goes on.
-  void add_choice_of_log(Flags& command, bool starts_at_top);
+  void add_choice_of_log(Flags& command, bool starts_at_top, bool refuses_empty_bounds = false);
   void add_policies(Flags& command, bool looks_around);
 
   // With warnings and notices going to standard error. Throws ErrorKind::kUsage.

@@ -34,7 +34,7 @@ void add_undo_command(Program& program) {
                           {"rowtap undo --source mysql://cdc@db1 --from '10m ago' --include shop.orders --op update",
                            "rowtap undo binlog.000007 --schema dump.sql --gtid 0-1-100 > undo.sql"},
                           [flags] { return undo(*flags); });
-  flags->log.stream.add_choice_of_log(command, true);
+  flags->log.stream.add_choice_of_log(command, true, /*refuses_empty_bounds=*/true);
   flags->selection.add_to(command, "insert, update, delete");
   flags->log.stream.add_policies(command, false);
   flags->log.add_to(command);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "rowtap/stream.h"
@@ -33,6 +34,9 @@ class LogReader {
   // Pauses now and then, and where a pipe is empty if `wait` is zero.
   Step next(std::chrono::milliseconds wait = std::chrono::seconds(1));
 
+  // `watcher` sees every transaction that is read, also those without changes or outside the bounds, perhaps twice.
+  void watch(std::function<void(const TransactionHead&)> watcher) { watcher_ = std::move(watcher); }
+
   // After kTransaction, it has the transaction.
   [[nodiscard]] Capture& capture() noexcept { return capture_; }
   [[nodiscard]] Warnings& warnings() noexcept { return capture_.context().warnings; }
@@ -46,6 +50,7 @@ class LogReader {
 
   Capture capture_;
   std::function<void(std::uint64_t, std::uint64_t)> on_progress_;
+  std::function<void(const TransactionHead&)> watcher_;
   std::uint64_t total_bytes_ = 0;
   std::uint64_t done_bytes_ = 0;
   std::uint64_t pauses_at_bytes_ = 0;

@@ -54,6 +54,22 @@ bool Selection::takes_transaction(const std::optional<Gtid>& gtid) const {
   return gtid && (mysql_gtids_ ? mysql_gtids_->contains(*gtid) : std::ranges::count(mariadb_gtids_, *gtid) > 0);
 }
 
+void Selection::meet(const Gtid& gtid) {
+  if (!has_gtids() || !takes_transaction(gtid)) return;
+  mysql_gtids_ ? met_mysql_gtids_.add(gtid) : met_mariadb_gtids_.push_back(gtid);
+}
+
+std::string Selection::unmet_gtids() const {
+  if (mysql_gtids_ && !met_mysql_gtids_.contains(*mysql_gtids_)) {
+    return met_mysql_gtids_.empty() ? mysql_gtids_->to_string() : "all but " + met_mysql_gtids_.to_string();
+  }
+  std::vector<std::string> names;
+  for (const Gtid& gtid : mariadb_gtids_) {
+    if (std::ranges::count(met_mariadb_gtids_, gtid) == 0) gtid.append_to(names.emplace_back());
+  }
+  return names.empty() ? std::string() : first_few(names);
+}
+
 bool Selection::takes(const Change& change, const std::optional<Gtid>& gtid) {
   return (operations_ == 0 || (operations_ & bit_of(change.operation)) != 0) && takes_transaction(gtid) &&
          (!condition_ || (change.table != nullptr && meets_condition(change)));

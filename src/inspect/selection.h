@@ -26,6 +26,11 @@ class Selection {
   bool takes(const Change& change, const std::optional<Gtid>& gtid);
   [[nodiscard]] bool takes_transaction(const std::optional<Gtid>& gtid) const;
 
+  // Notes a transaction that the log has.
+  void meet(const Gtid& gtid);
+  // Which of the named transactions have not been met, as part of a sentence. Empty if all have.
+  [[nodiscard]] std::string unmet_gtids() const;
+
  private:
   struct BoundCondition {
     BoundCondition(const Table& table, const Condition& condition);
@@ -40,6 +45,8 @@ class Selection {
   std::optional<GtidSet> mysql_gtids_;
   // Each names one transaction, not also those before it.
   std::vector<Gtid> mariadb_gtids_;
+  GtidSet met_mysql_gtids_;
+  std::vector<Gtid> met_mariadb_gtids_;
   std::optional<Condition> condition_;
   TableCache<BoundCondition> tests_;
   std::vector<Value> converted_row_;

@@ -8,6 +8,7 @@
 #include "inspect/change_reader.h"
 #include "inspect/undo_hazards.h"
 #include "inspect/undo_script.h"
+#include "source/bound.h"
 #include "source/session.h"
 
 namespace rowtap {
@@ -36,6 +37,8 @@ struct UndoneTable {
   std::uint64_t deletes = 0;
   Sightings later_changes;
   Sightings later_ddl;
+  // As it was at the last change that is undone.
+  Table shape;
 };
 
 class Undo {
@@ -46,7 +49,9 @@ class Undo {
         log_(with_statements(input), true),
         changes_(log_, {.is_for_sql = true,
                         .skips = [this] { return tables_.empty() && !is_in_scope(); },
-                        .forgives = [this](const Error& error) { return forgive(error); }}) {}
+                        .forgives = [this](const Error& error) { return forgive(error); }}) {
+    log_.watch([this](const TransactionHead& head) { meet(head); });
+  }
 
   void read() {
     try {
@@ -57,9 +62,14 @@ class Undo {
       if (!log_.is_past_until()) throw;
       log_.warnings().warn(fmt::format("later changes are looked for only up to this fault: {}", error.what()));
     }
+    require_named_transactions();
   }
 
   void summarize() {
+    if (!input_.paths.empty() && last_commit_micros_ != 0) {
+      notify(fmt::format("the files reach from {} to {}; changes outside are neither undone nor looked for",
+                         time_text(first_commit_micros_), time_text(last_commit_micros_)));
+    }
     if (script_.steps() == 0) {
       notify("no row change is selected, so there is nothing to undo");
     } else {
@@ -86,6 +96,22 @@ class Undo {
   [[nodiscard]] const std::optional<Gtid>& gtid() { return log_.capture().cursor().transaction().gtid; }
   [[nodiscard]] bool is_in_scope() { return !log_.is_past_until() && selection_.takes_transaction(gtid()); }
 
+  void meet(const TransactionHead& head) {
+    if (head.gtid) selection_.meet(*head.gtid);
+    if (first_commit_micros_ == 0) first_commit_micros_ = head.commit_micros;
+    last_commit_micros_ = std::max(last_commit_micros_, head.commit_micros);
+  }
+
+  void require_named_transactions() {
+    const std::string unmet = selection_.unmet_gtids();
+    if (unmet.empty()) return;
+    if (input_.options.from.empty() && input_.options.until.empty()) {
+      fail(ErrorKind::kUsage, "of --gtid, the log lacks {}; give the files that hold them, or name only the others",
+           unmet);
+    }
+    log_.warnings().warn(fmt::format("of --gtid, the log that was read lacks {}; these are not undone", unmet));
+  }
+
   // Other transactions are read only for the summary.
   bool forgive(const Error& error) {
     if (is_in_scope()) return false;
@@ -101,6 +127,7 @@ class Undo {
     if (!is_in_scope() || !selection_.takes(change, gtid())) return take_other_row(change);
     if (!script_.add(change, server())) return;
     UndoneTable& table = tables_[name_of(change)];
+    if (table.shape.columns.empty() || table.shape.serial != change.table->serial) table.shape = *change.table;
     ++(change.before.empty() ? table.inserts : change.after.empty() ? table.deletes : table.updates);
     for (const Row row : {change.before, change.after}) {
       if (!row.empty()) undone_rows_.add(identity_of(*change.table, row));
@@ -156,12 +183,19 @@ class Undo {
     for (const auto& [name, table] : tables_) {
       if (table.later_changes.count > 0) {
         warnings.warn(
-            fmt::format("{}.{}: the same rows have {}, so expect a conflict; select those too, or leave the "
-                        "rows out with --where",
-                        name.database, name.table, table.later_changes.text("later change")));
+            fmt::format("{}.{}: the same rows have {}, so {}; select those too, or leave the rows out with --where",
+                        name.database, name.table, table.later_changes.text("later change"),
+                        table.shape.primary_key.empty() ? "a step may conflict or, without a key, take a row that is alike"
+                                                        : "expect a conflict unless the rows are as they were"));
+      }
+      if (may_generate_from_zone(table.shape)) {
+        warnings.warn(
+            fmt::format("{}.{}: the script runs in UTC, so a generated column that reads a TIMESTAMP may get another "
+                        "value than in your sessions",
+                        name.database, name.table));
       }
       if (table.later_ddl.count > 0) {
-        warnings.warn(fmt::format("{}.{}: it has had {} since; each step is written for the table as it was then",
+        warnings.warn(fmt::format("{}.{}: it has had {} since; each step is written for the table as it was then, and does not see added columns",
                                   name.database, name.table, table.later_ddl.text("DDL statement")));
       }
     }
@@ -186,6 +220,14 @@ class Undo {
     const StopSignal& stop = log_.capture().context().stop;
     use_any_server(*input_.server, input_.server->endpoints.size(), stop, [&](Session session) {
       for (const std::string& hazard : undo_hazards(session.connection(), names)) log_.warnings().warn(hazard);
+      for (const auto& [name, table] : tables_) {
+        if (table.later_ddl.count > 0) continue;
+        const std::string difference =
+            difference_from_server(session.connection(), table.shape, session.settings().lower_case_table_names);
+        if (difference.empty()) continue;
+        log_.warnings().warn(fmt::format("{}.{}: {}; each step is written for the table as it was then", name.database,
+                                         name.table, difference));
+      }
       if (!sees_all_triggers(session.connection())) {
         notify("the server shows triggers only to an account with the TRIGGER privilege, so look for them yourself");
       }
@@ -206,6 +248,8 @@ class Undo {
   BloomFilter undone_rows_;
   Sightings losses_;
   Sightings statements_;
+  std::int64_t first_commit_micros_ = 0;
+  std::int64_t last_commit_micros_ = 0;
 
   ObjectName name_;
   sql::RowStatements identities_;

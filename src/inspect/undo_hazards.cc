@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/words.h"
+#include "mysql/catalog_reader.h"
 #include "mysql/check/tables.h"
 
 namespace rowtap {
@@ -66,6 +67,32 @@ std::vector<std::string> undo_hazards(Connection& connection, const std::set<Obj
                          "(SELECT engine FROM information_schema.engines WHERE transactions <> 'YES')"),
       "a conflict stops the script, but what it has changed there by then stays");
   return warnings;
+}
+
+std::string difference_from_server(Connection& connection, const Table& logged, bool lower_case_table_names) {
+  const TableEntry entry = read_table(connection, {logged.database, logged.name}, lower_case_table_names);
+  if (!entry.definition) return "the server does not show it now";
+  const auto differs = [](const auto& then, const auto& now) { return !then.empty() && then != now; };
+  for (const Column& column : logged.columns) {
+    const auto index = entry.definition->column_index(column.name);
+    if (!index) return fmt::format("on the server it has no column {} now", column.name);
+    const Column& present = entry.definition->columns[*index];
+    if (differs(column.declared_type, present.declared_type) || differs(column.labels, present.labels) ||
+        differs(column.charset, present.charset) || column.scale != present.scale) {
+      return fmt::format("on the server its column {} has another type now", column.name);
+    }
+  }
+  return entry.definition->columns.size() > logged.columns.size() ? "on the server it has more columns now" : "";
+}
+
+bool may_generate_from_zone(const Table& table) {
+  // The bounds of a system-versioned row are generated TIMESTAMPs.
+  const auto has = [&table](bool is_generated, bool is_timestamp) {
+    return std::ranges::any_of(table.columns, [&](const Column& column) {
+      return column.generated == is_generated && (column.type == ColumnType::kTimestamp) == is_timestamp;
+    });
+  };
+  return has(true, false) && has(false, true);
 }
 
 bool sees_all_triggers(Connection& connection) {

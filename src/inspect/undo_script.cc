@@ -71,10 +71,11 @@ void UndoScript::push_piece() {
 void UndoScript::print(const std::function<bool(std::string_view)>& write) {
   if (steps_ == 0) return;
   push_heading();
-  // START TRANSACTION alone would commit what an interrupted run has left open.
+  // START TRANSACTION alone would commit what an interrupted run has left open. It shares a line with the
+  // count, so that no step can run without it.
   const std::string opening = fmt::format(
       "-- rowtap undo: all of these steps take effect, or none.\nROLLBACK AND NO CHAIN NO RELEASE;\n{}{}"
-      "START TRANSACTION;\nSET @rowtap_step = IF(@@time_zone = '+00:00' AND {}, {}, NULL);\n",
+      "START TRANSACTION; SET @rowtap_step = IF(@@time_zone = '+00:00' AND {}, {}, NULL);\n",
       sql::kEnterSession, sql::kSetStrictMode, is_ascii_ ? "TRUE" : kKeepsUtf8, steps_);
   bool is_read = write(opening);
   if (is_read) spool_.drain([&](std::string_view text) { return is_read = write(text); });

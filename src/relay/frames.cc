@@ -20,7 +20,7 @@ void fields(auto& archive, Commit& commit) {
 }
 
 void fields(auto& archive, Record& record) {
-  archive(record.kind, record.rows_kind, record.operation, record.drops, record.event_size, record.event_offset,
+  archive(record.kind, record.rows_kind, record.operation, record.flag, record.event_size, record.event_offset,
           record.count);
 }
 

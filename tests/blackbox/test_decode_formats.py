@@ -42,6 +42,39 @@ def test_sql_replays_to_an_equal_copy(cli: Cli, scene: Scene, flavor: str, full:
         assert contents(scene) == original
 
 
+def test_sql_replays_ddl_as_it_ran(cli: Cli, scene: Scene) -> None:
+    scene.sql(
+        "SET foreign_key_checks = 0, timestamp = 1700000000",
+        "CREATE TABLE child (id INT, FOREIGN KEY (id) REFERENCES parent (id))",
+        "INSERT INTO child VALUES (1)",
+        "CREATE TABLE parent (id INT PRIMARY KEY)",
+        "TRUNCATE parent",
+        "ALTER TABLE child ADD at TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP",
+        "CREATE VIEW v AS SELECT 1 AS n",
+        "ALTER VIEW v AS SELECT\n2 AS n",
+        "ALTER DATABASE CHARACTER SET latin1 -- for older clients",
+    )
+    if scene.server.flavor != "mysql-5.7":  # it refuses this beside GTIDs
+        scene.sql("CREATE TABLE twin SELECT * FROM child")
+    original = contents(scene), scene.sql(f"SHOW CREATE DATABASE {scene.db}")
+    script, _ = printed(cli, "decode", *scene.files(), "--format", "sql")
+    scene.drop()
+    apply(scene, script)
+    assert (contents(scene), scene.sql(f"SHOW CREATE DATABASE {scene.db}")) == original
+
+
+@one_flavor
+def test_sql_drops_only_the_selected_tables(cli: Cli, scene: Scene) -> None:
+    tables = ["CREATE TABLE chosen (id INT)", "CREATE TABLE other (id INT)"]
+    scene.sql(*tables)
+    scene.restart_log()
+    scene.sql("DROP TABLE chosen, other")
+    script, _ = printed(cli, "decode", *scene.files(), "--format", "sql", "--include", f"{scene.db}.chosen")
+    scene.sql(*tables)
+    apply(scene, script)
+    assert scene.sql("SHOW TABLES") == [("other",)]
+
+
 @one_flavor
 def test_sql_refuses_what_it_cant_write_exactly(cli: Cli, scene: Scene) -> None:
     scene.sql("CREATE TABLE t (id INT, doc JSON, lump BLOB)", "INSERT INTO t VALUES (1, NULL, 'b')")

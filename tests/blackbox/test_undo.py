@@ -349,3 +349,65 @@ def test_generated_columns_are_found_beside_full_row_metadata(cli: Cli, start_se
     assert "which columns are generated" in printed(cli, "undo", *scene.files())[1]
     apply(scene, undo(cli, scene)[0])
     assert rows(scene) == [(1, 2)]
+
+
+def test_a_backslash_in_sjis_keeps_its_code(cli: Cli, scene: Scene) -> None:
+    scene.sql("CREATE TABLE t (id INT PRIMARY KEY, path VARCHAR(9) CHARACTER SET sjis)")
+    scene.sql("INSERT INTO t VALUES (1, x'615c62'), (2, x'815f')")
+    scene.restart_log()
+    scene.sql("DELETE FROM t")
+    apply(scene, undo(cli, scene)[0])
+    assert scene.sql("SELECT HEX(path) FROM t ORDER BY id") == [("615C62",), ("815F",)]
+
+
+def test_what_skipped_foreign_keys_is_undone_without_them(cli: Cli, scene: Scene) -> None:
+    table_of_three(scene)
+    scene.sql("CREATE TABLE child (id INT, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)")
+    scene.sql("SET foreign_key_checks = 0", "INSERT INTO child VALUES (1), (8), (9)")
+    first = contents(scene)
+    scene.restart_log()
+    scene.sql("SET foreign_key_checks = 0", "REPLACE t VALUES (1, 5), (8, 8)", "DELETE FROM child WHERE id = 9")
+    run = run_script(scene, undo(cli, scene)[0] + "SELECT @@foreign_key_checks;\n")
+    assert not run.stderr and run.stdout == "1\n" and contents(scene) == first
+
+
+def test_a_transaction_that_the_log_lacks_is_not_passed_over(cli: Cli, scene: Scene) -> None:
+    table_of_three(scene)
+    scene.sql("DELETE FROM t WHERE id = 1")
+    (earlier,) = scene.row_transactions()
+    scene.restart_log()
+    scene.sql("DELETE FROM t WHERE id = 2")
+    (later,) = scene.row_transactions()
+    choice = ["--gtid", f"{earlier.name},{later.name}"]
+    script, errors = printed(cli, "undo", *scene.files(), "--source", scene.url, *choice, status=2)
+    assert not script and "the log lacks" in errors
+    assert "these are not undone" in undo(cli, scene, *choice)[1]
+    script, summary = printed(cli, "undo", "--source", scene.url, *choice)
+    apply(scene, script)
+    assert "lacks" not in summary and rows(scene) == [(1, 1), (2, 2), (3, 3)]
+
+
+@one_flavor
+@pytest.mark.parametrize("flag", ["--gtid", "--where", "--from", "--until"])
+def test_an_empty_choice_does_not_choose_all(cli: Cli, scene: Scene, flag: str) -> None:
+    table_of_three(scene)
+    scene.sql("DELETE FROM t")
+    script, errors = printed(cli, "undo", *scene.files(), "--source", scene.url, flag, "", status=2)
+    assert not script and f"{flag}: it is empty" in errors
+
+
+def test_the_summary_warns_of_columns_that_would_get_other_values(cli: Cli, scene: Scene, tmp_path: Path) -> None:
+    scene.sql(
+        "CREATE TABLE t (id INT PRIMARY KEY, n DECIMAL(5,2))",
+        "CREATE TABLE dated (id INT, at TIMESTAMP NULL, twice INT AS (id * 2) STORED)",
+        "INSERT INTO t VALUES (1, 1.25)",
+    )
+    dump = scene.dump_schema(tmp_path / "dump.sql")
+    scene.restart_log()
+    scene.sql("DELETE FROM t", "INSERT INTO dated (id) VALUES (1)")
+    command = ["undo", *scene.files(), "--schema", dump, "--source", scene.url]
+    summary = printed(cli, *command)[1]
+    assert "the files reach from" in summary and f"{scene.db}.dated: the script runs in UTC" in summary
+    assert "on the server" not in summary
+    scene.sql("SET sql_log_bin = 0", "ALTER TABLE t MODIFY n DECIMAL(5,1)")
+    assert f"{scene.db}.t: on the server its column n has another type" in printed(cli, *command)[1]

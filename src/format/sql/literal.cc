@@ -108,7 +108,11 @@ void ColumnLiterals::append_stored_bytes(Buffer& out, std::string_view bytes) co
 void ColumnLiterals::append_lookup(Buffer& out, const Value& value) const {
   // Beside a number, a SET is signed on some servers and a double on others.
   const bool is_wide_set = value.kind() == Kind::kSet && !has_simple_labels_ && column_->labels.size() > 32;
-  out.append(is_wide_set ? "CAST(" + name_ + " AS UNSIGNED)" : name_);
+  if (is_wide_set || value.kind() == Kind::kVector) {  // A VECTOR can't be compared with bytes.
+    out.append("CAST(" + name_ + (is_wide_set ? " AS UNSIGNED)" : " AS BINARY)"));
+  } else {
+    out.append(name_);
+  }
   if (value.is_null()) return out.append(" IS NULL");
   out.append(" = ");
   append_value(out, value);

@@ -30,6 +30,8 @@ class ReplayWriter {
 
  private:
   void append_ddl(const Change& change);
+  void append_on_table(std::string_view words, const Change& change);
+  void append_use(const Change& change);
 
   Warnings* warnings_;
   std::function<StatementContext()> read_context_;

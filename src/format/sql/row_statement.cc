@@ -69,6 +69,7 @@ bool RowStatements::append(Buffer& out, const Change& change, ServerVersion serv
   }
 
   if (stores_invalid_enum_) out.append(kSetLaxMode);
+  if (change.skips_foreign_keys) out.append(kSkipForeignKeys);
   if (table.has_plain_names) {
     out.append(statement_.text());
     out.append(";\n");
@@ -76,6 +77,7 @@ bool RowStatements::append(Buffer& out, const Change& change, ServerVersion serv
     append_prepared(out, statement_.text());
   }
   out.append(guard.sequel);
+  if (change.skips_foreign_keys) out.append(kResumeForeignKeys);
   if (stores_invalid_enum_) out.append(kSetStrictMode);
   return true;
 }

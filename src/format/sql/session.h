@@ -12,11 +12,15 @@ inline constexpr std::string_view kSetStrictMode =
 inline constexpr std::string_view kSetLaxMode =
     "SET sql_mode = 'ANSI_QUOTES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES';\n";
 
+inline constexpr std::string_view kSkipForeignKeys = "SET foreign_key_checks = 0;\n";
+inline constexpr std::string_view kResumeForeignKeys = "SET foreign_key_checks = @rowtap_foreign;\n";
+
 // Goes before kSetStrictMode.
 inline constexpr std::string_view kEnterSession =
     "SET @rowtap_client = @@character_set_client, @rowtap_results = @@character_set_results,\n"
     "  @rowtap_collation = @@collation_connection, @rowtap_mode = @@sql_mode, @rowtap_zone = @@time_zone,\n"
-    "  @rowtap_safe = @@sql_safe_updates, @rowtap_unique = @@unique_checks, @rowtap_completion = @@completion_type;\n"
+    "  @rowtap_safe = @@sql_safe_updates, @rowtap_unique = @@unique_checks, @rowtap_completion = @@completion_type,\n"
+    "  @rowtap_foreign = @@foreign_key_checks;\n"
     "SET NAMES utf8mb4;\n"
     "SET time_zone = '+00:00', sql_safe_updates = 0, unique_checks = 1, completion_type = 0;\n";
 

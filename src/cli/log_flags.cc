@@ -23,7 +23,8 @@ LogInput LogFlags::input() const {
 void SelectionFlags::add_to(Flags& command, const std::string& operation_names) {
   command.list("--op", operations_, "OP", "Only these operations: " + operation_names + "; repeatable");
   command.filled_text("--gtid", gtids_, "GTIDS", "Only these transactions");
-  command.filled_text("--where", condition_, "CONDITION", "Only rows that meet it before or after the change: 'id = 7'");
+  command.filled_text("--where", condition_, "CONDITION",
+                      "Only rows that meet it before or after the change: 'id = 7'");
 }
 
 }  // namespace rowtap::cli

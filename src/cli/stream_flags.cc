@@ -18,8 +18,8 @@ void StreamFlags::add_to(Flags& command, bool looks_around) {
 void StreamFlags::add_choice_of_log(Flags& command, bool starts_at_top, bool refuses_empty_bounds) {
   const auto add_bound = std::bind_front(refuses_empty_bounds ? &Flags::filled_text : &Flags::text, &command);
   add_bound("--from", plain_.from, "POSITION",
-               starts_at_top ? "Start at FILE:OFFSET, behind a GTID set, or at a time"
-                             : "now (default), earliest, FILE:OFFSET, a GTID set, or a time such as '10m ago'");
+            starts_at_top ? "Start at FILE:OFFSET, behind a GTID set, or at a time"
+                          : "now (default), earliest, FILE:OFFSET, a GTID set, or a time such as '10m ago'");
   add_bound("--until", plain_.until, "POSITION", "Stop at the end, FILE:OFFSET, a GTID set or a time");
   add_filter_flags(command, include_, exclude_);
   command.text("--schema", plain_.schema_dump, "DUMP.sql",

@@ -31,6 +31,8 @@ class ShapeWriter {
     if (expected == Shape::kAny) out_.append(kShapeNames[type]);
 
     const auto line = [this] { list(number(4), [this] { position(); }); };
+    // Elasticsearch and OpenSearch read the points of a MULTIPOINT only without brackets.
+    if (expected == Shape::kPoint) return position();
     if (shape == Shape::kPoint) return list(1, [this] { position(); });
     if (shape == Shape::kLine) return line();
     if (shape == Shape::kPolygon) return list(number(4), line);

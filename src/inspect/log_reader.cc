@@ -72,7 +72,8 @@ LogReader::Step LogReader::next(std::chrono::milliseconds wait) {
       return Step::kEnd;
     }
     done_bytes_ += cursor.event().body.size() + kEventHeaderBytes + kChecksumBytes;
-    if (watcher_ && (step != Capture::Step::kEvent || cursor.role() == EventRole::kGtid)) watcher_(cursor.transaction());
+    if (watcher_ && (step != Capture::Step::kEvent || cursor.role() == EventRole::kGtid))
+      watcher_(cursor.transaction());
     if (step == Capture::Step::kEvent) {
       // The heartbeats of an idle server would take long to add up to a pause.
       if (is_heartbeat(cursor.event().type)) break;

@@ -1,5 +1,7 @@
 #include "inspect/selection.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/fail.h"
@@ -67,7 +69,7 @@ std::string Selection::unmet_gtids() const {
   for (const Gtid& gtid : mariadb_gtids_) {
     if (std::ranges::count(met_mariadb_gtids_, gtid) == 0) gtid.append_to(names.emplace_back());
   }
-  return names.empty() ? std::string() : first_few(names);
+  return fmt::format("{}", fmt::join(names, ","));
 }
 
 bool Selection::takes(const Change& change, const std::optional<Gtid>& gtid) {

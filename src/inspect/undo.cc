@@ -182,11 +182,11 @@ class Undo {
     const Warnings& warnings = log_.warnings();
     for (const auto& [name, table] : tables_) {
       if (table.later_changes.count > 0) {
-        warnings.warn(
-            fmt::format("{}.{}: the same rows have {}, so {}; select those too, or leave the rows out with --where",
-                        name.database, name.table, table.later_changes.text("later change"),
-                        table.shape.primary_key.empty() ? "a step may conflict or, without a key, take a row that is alike"
-                                                        : "expect a conflict unless the rows are as they were"));
+        warnings.warn(fmt::format(
+            "{}.{}: the same rows have {}, so {}; select those too, or leave the rows out with --where", name.database,
+            name.table, table.later_changes.text("later change"),
+            table.shape.primary_key.empty() ? "a step may conflict or, without a key, take a row that is alike"
+                                            : "expect a conflict unless the rows are as they were"));
       }
       if (may_generate_from_zone(table.shape)) {
         warnings.warn(
@@ -195,8 +195,10 @@ class Undo {
                         name.database, name.table));
       }
       if (table.later_ddl.count > 0) {
-        warnings.warn(fmt::format("{}.{}: it has had {} since; each step is written for the table as it was then, and does not see added columns",
-                                  name.database, name.table, table.later_ddl.text("DDL statement")));
+        warnings.warn(
+            fmt::format("{}.{}: it has had {} since; each step is written for the table as it was then, and does not "
+                        "see added columns",
+                        name.database, name.table, table.later_ddl.text("DDL statement")));
       }
     }
     if (losses_.count > 0) {

@@ -133,9 +133,12 @@ bool PipeRun::ignores_case() {
 }
 
 std::optional<std::string> PipeRun::open_sink(std::unique_ptr<Sink>& sink) {
-  sink = context_->config->sink->make(
-      {context_->config->name, context_->sink_state_path, ignores_case(), &context_->abort,
-       [this](const std::string& message) { context_->warnings.warn(message); }, context_->config->other_checkpoints});
+  const PipeConfig& config = *context_->config;
+  const bool folds_names = ignores_case();
+  const TableFilter filter(config.include, config.exclude);
+  sink = config.sink->make({config.name, context_->sink_state_path, folds_names, &context_->abort,
+                            [this](const std::string& message) { context_->warnings.warn(message); },
+                            config.other_checkpoints, folds_names ? filter.ignoring_case() : filter});
   try {
     return sink->open();
   } catch (const Refusal& refusal) {
@@ -175,10 +178,11 @@ Checkpoint PipeRun::stored_in_sink(const std::string& text) {
   const bool is_behind = record.checkpoint && !checkpoint.place.has_reached(record.checkpoint->place) &&
                          !checkpoint.place.is_level_with(record.checkpoint->place);
   if (!record.sink_has_checkpoint && (is_behind || checkpoint.owner != record.id)) {
-    context_->warnings.warn(fmt::format(
-        "the pipe goes on from a checkpoint that it found in {}, at {}, whatever its own position, `from` or `snapshot`; "
-        "if that is another pipe's, give this one its own name or checkpoint_key",
-        record.sink, checkpoint.place.to_string()));
+    context_->warnings.warn(
+        fmt::format("the pipe goes on from a checkpoint that it found in {}, at {}, whatever its own position, `from` "
+                    "or `snapshot`; "
+                    "if that is another pipe's, give this one its own name or checkpoint_key",
+                    record.sink, checkpoint.place.to_string()));
   }
   if (record.sink_has_checkpoint && is_behind) {
     context_->warnings.warn(fmt::format("{} has gone back to {}; what it lost is delivered again", record.sink,

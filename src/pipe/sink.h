@@ -12,6 +12,7 @@
 #include "base/stop_signal.h"
 #include "pipe/sink_verifier.h"
 #include "rowtap/change.h"
+#include "rowtap/filter.h"
 
 namespace rowtap {
 
@@ -80,6 +81,8 @@ struct SinkContext {
   std::function<void(const std::string&)> on_warning;
   // Where other pipes keep their checkpoints in the same server, as far as the sink could not guess it.
   std::vector<std::string> other_checkpoints;
+  // The pipe's `include` and `exclude`.
+  TableFilter filter;
 };
 
 // Where in a server a pipe's checkpoint lies. Neither text holds a secret.

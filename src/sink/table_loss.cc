@@ -31,6 +31,12 @@ bool is_cutover(const Change& change) {
   return name.starts_with(stem) && !change.last;
 }
 
+// Names that a transform has given lie outside the filter before and after.
+bool leaves_filter(const Change& change, const TableFilter& filter) {
+  return filter.wants_table(change.database, change.table_name) &&
+         !filter.wants_table(change.new_database, change.new_table_name);
+}
+
 bool loses_partition(const Change& change) {
   if (change.operation == Operation::kTruncate || change.table_name.empty()) return false;
   const std::string sql = lower_name(change.sql);

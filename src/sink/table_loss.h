@@ -8,6 +8,7 @@
 
 #include "config/section.h"
 #include "rowtap/change.h"
+#include "rowtap/filter.h"
 
 // For sinks that mirror rows: what takes a table's rows away without logging them, and what a pipe does then.
 namespace rowtap {
@@ -26,6 +27,8 @@ LossEffects read_loss_effects(Section& section, LossEffects effects);
 std::optional<TableLoss> loss_of(const Change& change);
 // Of a rename: gh-ost or pt-online-schema-change is putting a copy of the table in its place.
 bool is_cutover(const Change& change);
+// Of a rename: the pipe gets no change under the new name.
+bool leaves_filter(const Change& change, const TableFilter& filter);
 // The server logs none of its rows.
 bool loses_partition(const Change& change);
 

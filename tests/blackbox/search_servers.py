@@ -108,6 +108,7 @@ class SearchServer:
         (root / "plugins").mkdir(exist_ok=True)
         settings = {
             "path.data": str(own / "data"),
+            "path.repo": str(own / "backups"),
             "path.logs": str(own / "logs"),
             "network.host": "127.0.0.1",
             "http.port": self.port,

@@ -89,6 +89,12 @@ def test_renames_that_leave_the_keys_right(redis_pipe):
     assert redis_pipe.after("TRUNCATE users2", "TRUNCATE t") == {}
 
 
+def test_a_table_that_is_renamed_out_of_the_pipe_loses_its_keys(redis_pipe):
+    redis_pipe.start({"table": "user*", "key": "user:{id}"}, more=f'exclude = ["{redis_pipe.db}.users_old"]')
+    assert redis_pipe.after(*filled("users"))
+    assert redis_pipe.after("RENAME TABLE users TO users_old") == {}
+
+
 def test_a_truncate_invalidates_rows_that_never_changed(redis_pipe, redis):
     redis_pipe.sql(*filled("t"))
     redis.client.mset(dict.fromkeys(["user:1", "user:-2", "user:count", "users"], "cached"))

@@ -327,6 +327,88 @@ def test_a_lost_index_stops_the_pipe_or_is_filled_again(pipe: SearchPipe) -> Non
 
 
 @on_mysql
+@on_both_products
+def test_an_index_that_is_restored_in_place_is_noticed(pipe: SearchPipe) -> None:
+    pipe.sql(TABLE)
+    pipe.start()
+    pipe.settle("INSERT INTO t VALUES (1, 'a')")
+    store = f"/_snapshot/{pipe.db}"
+    pipe.server.call("PUT", store, {"type": "fs", "settings": {"location": pipe.db}})
+    pipe.server.call("PUT", f"{store}/old?wait_for_completion=true", {"indices": pipe.index})
+    pipe.settle("INSERT INTO t VALUES (2, 'b')")
+    pipe.server.call("POST", f"/{pipe.index}/_close")
+    pipe.server.call("POST", f"{store}/old/_restore?wait_for_completion=true", {"indices": pipe.index})
+    pipe.stops("emptied or replaced")
+
+
+@on_mysql
+@on_one_server
+def test_ids_that_change_their_form(pipe: SearchPipe) -> None:
+    pipe.sql("CREATE TABLE t (id DECIMAL(4,1) PRIMARY KEY)")
+    pipe.start(rule("t", index="all", id="t-old:{pk}"))
+    pipe.settle("INSERT INTO t VALUES (1)", "ALTER TABLE t MODIFY id DECIMAL(4,2)", "INSERT INTO t VALUES (2)")
+    assert "are made in another way now" in pipe.service.log
+    pipe.service.stop()
+    pipe.server.call("PUT", "/all/_doc/t-stranger", {"id": 0})
+    pipe.start(rule("t", index="all", id="t-new:{pk}"))
+    assert len(pipe.after("INSERT INTO t VALUES (3)", index="all")) == 4
+    assert list(pipe.after("TRUNCATE t", index="all")) == ["t-stranger"]
+
+
+@on_mysql
+@on_one_server
+def test_two_names_of_one_index_are_refused(pipe: SearchPipe) -> None:
+    pipe.sql(TABLE)
+    pipe.server.call("PUT", "/all", {"aliases": {"in-eu": {}, "in-us": {}}})
+    pipe.start(rule("t", index="in-{v}"))
+    rows = pipe.after("INSERT INTO t VALUES (1, 'eu')", index="all")
+    pipe.stops("are names of one index", "UPDATE t SET v = 'us'")
+    assert pipe.server.documents("all") == rows != {}
+
+
+@on_mysql
+@on_one_server
+def test_a_table_that_is_renamed_out_of_the_pipe_loses_its_documents(pipe: SearchPipe) -> None:
+    pipe.sql(TABLE)
+    section = pipe.section(rule("t*", index="all")).replace("include", f'exclude = ["{pipe.db}.t_old"]\ninclude')
+    pipe.service.configure(pipe.scene.url, section).start()
+    assert pipe.after("INSERT INTO t VALUES (1, 'a')", index="all") == pipe.rows()
+    assert pipe.after("RENAME TABLE t TO t_old", index="all") == {}
+
+
+@on_mysql
+@on_one_server
+def test_a_row_gets_its_document_when_its_null_is_filled(pipe: SearchPipe) -> None:
+    pipe.sql(TABLE, "INSERT INTO t VALUES (1, NULL), (2, NULL)")
+    pipe.start(rule("t", index="in-{v}"))
+    assert pipe.after("DELETE FROM t WHERE id = 2", "UPDATE t SET v = 'eu'", index="in-eu") == pipe.rows()
+
+
+@on_mysql
+@on_one_server
+def test_every_shape_is_found(pipe: SearchPipe) -> None:
+    ring = "((0 0,2 0,2 2,0 2,0 0))"
+    shapes = ["POINT(1 1)", "MULTIPOINT(1 1,3 4)", "LINESTRING(0 0,2 2)", "MULTILINESTRING((0 0,2 2))"]
+    shapes += [f"POLYGON{ring}", f"MULTIPOLYGON({ring})", "GEOMETRYCOLLECTION(MULTIPOINT(1 1,3 4),POINT(5 5))"]
+    pipe.sql("CREATE TABLE t (id INT PRIMARY KEY, g GEOMETRY)")
+    pipe.start()
+    pipe.settle(*(f"INSERT INTO t VALUES ({i}, ST_GeomFromText('{text}'))" for i, text in enumerate(shapes)))
+    box = {"geo_shape": {"g": {"shape": {"type": "envelope", "coordinates": [[0.5, 1.5], [1.5, 0.5]]}}}}
+    assert len(pipe.server.documents(pipe.index, box)) == len(shapes)
+
+
+@on_mysql
+@on_one_server
+def test_options_that_a_field_lacks_are_told(pipe: SearchPipe) -> None:
+    fields = {"v": {"type": "text"}, "w": {"type": "text", "analyzer": "english"}, "n": {"type": "double"}}
+    pipe.server.call("PUT", f"/{pipe.index}", {"mappings": {"properties": fields}})
+    pipe.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT, w TEXT, n DECIMAL(30))")
+    pipe.start(rule("t", mapping=dict.fromkeys("vw", json.dumps(fields["w"]))))
+    pipe.settle("INSERT INTO t (id) VALUES (1)")
+    assert re.findall(r"`(\w)` with other options", pipe.service.log) == ["v", "n"]
+
+
+@on_mysql
 @on_one_server
 def test_an_alias_may_move_to_one_other_index(pipe: SearchPipe) -> None:
     pipe.sql(TABLE)

@@ -181,7 +181,7 @@ bool KeyRegister::survives_rename(const Rule& rule, const Change& change) const 
   };
   const auto rules = rules_->for_table(change.new_database, change.new_table_name, context_->ignores_case);
   return std::ranges::count(rules, &rule) > 0 && !has_changed_name(rule.key) && !has_changed_name(rule.field) &&
-         !has_changed_name(rule.value);
+         !has_changed_name(rule.value) && !leaves_filter(change, context_->filter);
 }
 
 // Rows that were there before the pipe started are not in Redis, so only tables that it has written count.

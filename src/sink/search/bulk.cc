@@ -71,7 +71,8 @@ std::optional<std::string> rejection_for(const Json& error, const Write& write) 
   const std::string type = text_of(error, "type");
   const Field* const field = field_named_in(error, *write.plan);
   const std::string reasons = text_of(error, "reason") + text_of(member(error, "caused_by"), "reason");
-  const bool has_too_many = reasons.find("Limit of ") != std::string::npos;
+  const bool has_too_many =
+      reasons.find("Limit of ") != std::string::npos || reasons.find("exceeded the allowed limit") != std::string::npos;
   const bool is_about_document = type.ends_with("parsing_exception") || type == "strict_dynamic_mapping_exception" ||
                                  (type == "illegal_argument_exception" && (field != nullptr || has_too_many));
   if (!is_about_document) return std::nullopt;

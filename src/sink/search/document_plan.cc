@@ -35,10 +35,33 @@ BoundTemplate bind_id(const Rule& rule, const Table& table) {
   return id;
 }
 
+// Differs if equal values of two columns may have different texts.
+std::string text_form(const Column& column) {
+  using enum ColumnType;
+  if (column.type == kBinary) return fmt::format("binary({})", column.length);
+  if (column.type == kVarBinary || column.type == kBlob) return "binary";
+  const std::string digits = column.scale == 0 ? "" : fmt::format(".{}", column.scale);
+  return (column.type == kDateTime ? "datetime" : column.type == kTimestamp ? "timestamp" : "") + digits;
+}
+
+std::string describe_ids(const BoundTemplate& id, const Table& table) {
+  std::string text;
+  for (std::size_t i = 0; i < id.slots().size(); ++i) {
+    const Column& column = table.columns[id.columns()[i]];
+    text += fmt::format("{}{{{}|{}{}}}", i == 0 ? "" : id.slots()[i].lead, column.name, text_form(column),
+                        id.slots()[i].escapes ? "%" : "");
+  }
+  return text + id.tail();
+}
+
 }  // namespace
 
 DocumentPlan::DocumentPlan(const Rule& rule, const Table& table)
-    : rule_(&rule), database_(table.database), table_(table.name), id_(bind_id(rule, table)) {
+    : rule_(&rule),
+      database_(table.database),
+      table_(table.name),
+      id_(bind_id(rule, table)),
+      id_columns_(describe_ids(id_, table)) {
   index_ = BoundTemplate(rule.index, table, Escaping::kNever);
   std::map<std::string, std::string> columns_by_field;
   for (const Column& column : table.columns) {
@@ -94,12 +117,6 @@ std::string DocumentPlan::source_of(Row row) const {
   *out.data() = '{';
   out.push_back('}');
   return std::string(out.text());
-}
-
-std::string DocumentPlan::id_columns() const {
-  std::string names;
-  for (const std::size_t column : id_.columns()) names += (names.empty() ? "" : ",") + fields_[column].column;
-  return names;
 }
 
 DocumentPlans plan_documents(const Rules& rules, const Table& table, bool ignores_case) {

@@ -28,13 +28,15 @@ class DocumentPlan {
   // Each throws a Refusal for a row that can't have one.
   [[nodiscard]] DocumentName name_of(Row row) const;
   [[nodiscard]] std::string source_of(Row row) const;
+  // Such a row has had no document.
+  [[nodiscard]] bool has_null_in_name(Row row) const noexcept { return index_.meets_null(row) || id_.meets_null(row); }
 
   [[nodiscard]] const Rule& rule() const noexcept { return *rule_; }
   [[nodiscard]] const std::string& database() const noexcept { return database_; }
   [[nodiscard]] const std::string& table() const noexcept { return table_; }
   [[nodiscard]] const std::vector<Field>& fields() const noexcept { return fields_; }
-  // Their names, parted by commas.
-  [[nodiscard]] std::string id_columns() const;
+  // All that shapes an id behind its prefix.
+  [[nodiscard]] const std::string& id_columns() const noexcept { return id_columns_; }
 
  private:
   [[nodiscard]] std::string render(const BoundTemplate& bound, Row row, std::string_view setting) const;
@@ -45,6 +47,7 @@ class DocumentPlan {
   std::string table_;
   BoundTemplate index_;
   BoundTemplate id_;
+  std::string id_columns_;
   std::vector<Field> fields_;
 };
 

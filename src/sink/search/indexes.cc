@@ -11,7 +11,14 @@ constexpr std::size_t kLongestNameList = 2500;
 constexpr int kPageHits = 2000;
 constexpr const char* kScrollLife = "5m";
 
-std::string uuid_in(const Json& index) { return text_of(member(member(index, "settings"), "index"), "uuid"); }
+// An index that is restored in place keeps its UUID, but gets a new one for its history.
+constexpr std::string_view kIdentitySettings = "_settings/index.uuid,index.history.uuid";
+
+std::string uuid_in(const Json& index) {
+  const Json& settings = member(member(index, "settings"), "index");
+  const std::string history = text_of(member(settings, "history"), "uuid");
+  return text_of(settings, "uuid") + (history.empty() ? "" : "/" + history);
+}
 
 // A shard that fails leaves its documents out, with status 200.
 void require_all_shards(const Json& answer, const std::string& task) {
@@ -23,7 +30,7 @@ void require_all_shards(const Json& answer, const std::string& task) {
 
 std::optional<IndexIdentity> find_index(Client& client, const std::string& name) {
   const std::string task = "look at the index " + name;
-  const Reply reply = client.call("GET", fmt::format("/{}/_settings/index.uuid", path_part(name)));
+  const Reply reply = client.call("GET", fmt::format("/{}/{}", path_part(name), kIdentitySettings));
   if (reply.lacks_index()) return std::nullopt;
   if (!reply.is_ok()) client.fail_for(task, reply);
   if (!reply.body.is_object() || reply.body.empty() || uuid_in(reply.body.front()).empty())
@@ -44,7 +51,7 @@ std::map<std::string, IndexIdentity> find_indexes(Client& client, const std::set
     while (next != names.end() && list.size() < kLongestNameList)
       list += (list.empty() ? "" : ",") + path_part(*next++);
     const Json answer = client.require("look at the indexes", "GET",
-                                       fmt::format("/{}/_settings/index.uuid?ignore_unavailable=true", list));
+                                       fmt::format("/{}/{}?ignore_unavailable=true", list, kIdentitySettings));
     for (auto name = first; name != next; ++name) {
       if (std::string uuid = uuid_in(member(answer, name->c_str())); !uuid.empty()) {
         found[*name] = {*name, std::move(uuid)};

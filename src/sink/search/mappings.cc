@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/words.h"
 #include "pipe/sink.h"
 #include "sink/search/client.h"
@@ -9,12 +11,29 @@
 namespace rowtap::search {
 namespace {
 
+// Servers show a mapping without the options that have their defaults, and without the type `object`.
+bool lacks_options(const Json& held, const Json& wanted) {
+  const auto options = wanted.items();
+  return std::any_of(options.begin(), options.end(), [&](const auto& option) {
+    const Json& value = member(held, option.key().c_str());
+    if (option.value().is_object()) return lacks_options(value, option.value());
+    return value != option.value() && !(value.is_null() && (option.value() == "object" || option.value() == true));
+  });
+}
+
+// Of the options that a column gets unasked, only a decimal's exact copy changes what is found.
+bool lacks_options(const Json& held, const Field& field) {
+  const Json wanted = Json::parse(field.mapping);
+  if (field.is_configured) return lacks_options(held, wanted);
+  return !member(member(wanted, "fields"), "exact").is_null() && member(member(held, "fields"), "exact").is_null();
+}
+
 class Mapper {
  public:
   Mapper(Client& client, const std::string& index, const DocumentPlan& plan)
       : client_(client), index_(index), plan_(plan), resource_(fmt::format("/{}/_mapping", path_part(index))) {}
 
-  // Returns a list of the fields that have another type than they would get, for a message.
+  // Returns a list of the fields that have another mapping than they would get, for a message.
   std::string extend() {
     const Json answer = client_.require(task(), "GET", resource_);
     if (answer.size() != 1) client_.fail_unreadable(task());
@@ -30,6 +49,10 @@ class Mapper {
         continue;
       }
       const std::string type = mapping.contains("type") ? text_of(mapping, "type") : "object";
+      if (type == field.type && lacks_options(mapping, field)) {
+        others += fmt::format("{}{} with other options than {}", others.empty() ? "" : "; ", quoted_name(field.column),
+                              field.mapping);
+      }
       if (type == field.type || (type == "keyword" && !field.fallback.empty())) continue;
       if (field.is_configured) refuse(field, fmt::format("its field is of the type {}, which can't be changed", type));
       others +=

@@ -89,40 +89,54 @@ void HoldingRegister::enter(const DocumentPlan& plan, const std::string& index) 
   entered.index = index;
   entered.id_columns = plan.id_columns();
   entered.identity = find_or_create_index(*client_, index, plan.rule().index_settings);
+  require_own_ids(entered);
+  extend_mapping(*client_, index, plan, context_->on_warning);
+
   Holding* known = nullptr;
+  bool has_other_ids = false;
   for (Holding& other : state_->holdings) {
-    if (is_of(other, entered.database, entered.table)) {
-      if (other.index == index) known = &other;
-    } else if (other.overlaps(entered)) {
+    if (!is_of(other, entered.database, entered.table) || other.index != index) continue;
+    if (other.id_prefix == entered.id_prefix) known = &other;
+    has_other_ids = true;
+  }
+  if (known != nullptr) {
+    has_other_ids = !known->id_columns.empty() && lower_name(known->id_columns) != lower_name(entered.id_columns);
+    known->id_columns = entered.id_columns;
+  }
+  if (has_other_ids) {
+    context_->on_warning(printable(fmt::format(
+        "the ids of {} in the index {} are made in another way now, so documents under earlier ones may stay; rowtap "
+        "pipe snapshot {} --clear removes them",
+        entered.table_name(), index, context_->pipe)));
+  }
+  if (known != nullptr) return;
+  for (const auto& [key, other] : checkpoint_->foreign_holdings()) {
+    if (!other.overlaps(entered)) continue;
+    context_->on_warning(printable(fmt::format(
+        "the pipe with the checkpoint {} has written {} to the index {} too, under ids that may be the same", key,
+        other.table_name(), index)));
+  }
+  state_->holdings.push_back(std::move(entered));
+}
+
+void HoldingRegister::require_own_ids(const Holding& entered) const {
+  for (const Holding& other : state_->holdings) {
+    if (!other.overlaps(entered)) continue;
+    if (!is_of(other, entered.database, entered.table)) {
       throw Refusal{
           .reason = printable(fmt::format(
               "its ids in the index {} could be those of {}. Give each table its own `index`, or an `id` that "
               "begins with its name, as {{db}}:{{table}}:{{pk}} does; then, or if that table is gone, run "
               "rowtap pipe snapshot {} --clear",
-              index, other.table_name(), context_->pipe)),
+              entered.index, other.table_name(), context_->pipe)),
           .always_stops = true};
     }
-  }
-  extend_mapping(*client_, index, plan, context_->on_warning);
-
-  if (known == nullptr) {
-    for (const auto& [key, other] : checkpoint_->foreign_holdings()) {
-      if (!other.overlaps(entered)) continue;
-      context_->on_warning(printable(fmt::format(
-          "the pipe with the checkpoint {} has written {} to the index {} too, under ids that may be the same", key,
-          other.table_name(), index)));
+    // A write under one name and a deletion under the other would meet in one document.
+    if (other.index != entered.index && rule_of(other) != nullptr) {
+      throw Refusal{.reason = printable(fmt::format("{} and {} are names of one index; write the table to only one",
+                                                    entered.index, other.index)),
+                    .always_stops = true};
     }
-    state_->holdings.push_back(std::move(entered));
-  } else if (known->id_columns.empty()) {
-    known->id_columns = entered.id_columns;
-  } else if (known->id_prefix != entered.id_prefix || lower_name(known->id_columns) != lower_name(entered.id_columns)) {
-    context_->on_warning(printable(fmt::format(
-        "the ids of {} in the index {} are made in another way now, so documents under earlier ones may stay; rowtap "
-        "pipe snapshot {} --clear removes them",
-        entered.table_name(), index, context_->pipe)));
-    // It has to cover the earlier ids too.
-    known->id_prefix.erase(std::ranges::mismatch(known->id_prefix, entered.id_prefix).in1, known->id_prefix.end());
-    known->id_columns = entered.id_columns;
   }
 }
 
@@ -133,7 +147,8 @@ Holdings HoldingRegister::unrecorded_holdings(const ForeseenTables::Names& table
     for (const Rule* rule : settings_->rules.for_table(database, table, context_->ignores_case)) {
       Holding holding = holding_of(*rule, database, table);
       const auto is_recorded = [&](const Holding& other) {
-        return other.index == holding.index && is_of(other, holding.database, holding.table);
+        return other.index == holding.index && other.id_prefix == holding.id_prefix &&
+               is_of(other, holding.database, holding.table);
       };
       if (!is_index_name(holding.index) || holding.index == checkpoint_->index() ||
           std::ranges::any_of(state_->holdings, is_recorded)) {
@@ -156,7 +171,9 @@ bool HoldingRegister::is_claimed_by_others(const Holding& holding, const Foresee
       others.push_back(holding_of(*rule, name.first, name.second));
     }
   }
-  return std::ranges::any_of(others, [&](const Holding& other) { return other.overlaps(holding); });
+  return std::ranges::any_of(others, [&](const Holding& other) {
+    return other.overlaps(holding) && !is_of(other, holding.database, holding.table);
+  });
 }
 
 bool HoldingRegister::survives_rename(const Rule& rule, const Change& change) const {
@@ -165,7 +182,8 @@ bool HoldingRegister::survives_rename(const Rule& rule, const Change& change) co
            (!text.uses(Template::Source::kTable) || change.new_table_name == change.table_name);
   };
   const auto rules = settings_->rules.for_table(change.new_database, change.new_table_name, context_->ignores_case);
-  return std::ranges::count(rules, &rule) > 0 && is_unmoved(rule.index) && is_unmoved(rule.id);
+  return std::ranges::count(rules, &rule) > 0 && is_unmoved(rule.index) && is_unmoved(rule.id) &&
+         !leaves_filter(change, context_->filter);
 }
 
 // One that is in neither list keeps its documents, which are no longer the pipe's. `change` is null for a clearing.
@@ -243,7 +261,21 @@ bool HoldingRegister::take_statement(const Change& change) {
   return true;
 }
 
+// No name tells which indexes a rule with columns in its `index` has filled.
+void HoldingRegister::warn_of_unknown_indexes() const {
+  for (const auto& name : settings_->foreseen->all()) {
+    for (const Rule* rule : settings_->rules.for_table(name.first, name.second, context_->ignores_case)) {
+      const auto is_its_own = [&](const Holding& holding) { return is_of(holding, name.first, name.second); };
+      if (!rule->index.depends_on_row() || std::ranges::any_of(state_->holdings, is_its_own)) continue;
+      context_->on_warning(printable(fmt::format(
+          "the checkpoint records no index of {}.{}, so none is cleared; delete those that {} has filled before",
+          name.first, name.second, rule->name)));
+    }
+  }
+}
+
 void HoldingRegister::clear() {
+  warn_of_unknown_indexes();
   Verdict verdict;
   for (const Holdings& holdings : {state_->holdings, unrecorded_holdings(settings_->foreseen->all())}) {
     for (const Holding& holding : holdings) judge(holding, TableLoss::kClear, nullptr, verdict);

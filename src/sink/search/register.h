@@ -45,9 +45,11 @@ class HoldingRegister {
   // Null if the rule that wrote it is no longer configured.
   [[nodiscard]] const Rule* rule_of(const Holding& holding) const;
   [[nodiscard]] std::set<std::string> watched_indexes(const std::set<std::string>* only) const;
+  void require_own_ids(const Holding& entered) const;
   Holdings unrecorded_holdings(const ForeseenTables::Names& tables);
   [[nodiscard]] bool is_claimed_by_others(const Holding& holding, const ForeseenTables::Names& lost) const;
   [[nodiscard]] bool survives_rename(const Rule& rule, const Change& change) const;
+  void warn_of_unknown_indexes() const;
   void judge(const Holding& holding, TableLoss loss, const Change* change, Verdict& verdict);
   void require_own(const Verdict& verdict, TableLoss loss);
 

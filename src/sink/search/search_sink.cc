@@ -118,7 +118,7 @@ class SearchSink final : public Sink {
       const DocumentPlan& plan = *target.plan;
       const std::size_t first = writes.size();
       if (!after.empty()) writes.push_back({plan.name_of(after), 0, plan.source_of(after), target.plan});
-      if (!change.before.empty()) {
+      if (!change.before.empty() && !plan.has_null_in_name(change.before)) {
         DocumentName old = plan.name_of(change.before);
         if (after.empty() || old != writes.back().name) writes.push_back({std::move(old)});
       }

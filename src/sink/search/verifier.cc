@@ -171,7 +171,9 @@ class Verifier final : public SinkVerifier {
     std::map<std::string, std::set<std::string>> prefixes;
     for (const Holding& holding : own) {
       const auto overlaps = [&](const Holding& rival) { return rival.overlaps(holding); };
-      if (holding.index == checkpoint_.index() || std::ranges::any_of(rivals, overlaps)) {
+      const auto is_other_name = [&](const Holding& other) { return other.index != holding.index && overlaps(other); };
+      if (holding.index == checkpoint_.index() || std::ranges::any_of(rivals, overlaps) ||
+          std::ranges::any_of(own, is_other_name)) {
         on_skip_(
             printable(fmt::format("extra documents of {} in {}, which can't be told from another table's or pipe's",
                                   holding.table_name(), holding.index)));
@@ -184,6 +186,12 @@ class Verifier final : public SinkVerifier {
 
   void prepare(const DocumentPlan& plan, const std::string& index) {
     find_or_create_index(client_, index, plan.rule().index_settings);
+    if (plan.rule().index.depends_on_row() && std::ranges::count(state_.holdings, index, &Holding::index) == 0) {
+      context_.on_warning(printable(fmt::format(
+          "the pipe has not written the index {}, so a TRUNCATE or DROP would miss it; rowtap pipe snapshot {} makes "
+          "it known",
+          index, context_.pipe)));
+    }
     try {
       extend_mapping(client_, index, plan, context_.on_warning);
     } catch (const Refusal& refusal) {

@@ -16,7 +16,7 @@ namespace {
 
 using Kind = Value::Kind;
 
-Bytes take_cell(const CellPlan& cell, ByteReader& reader) {
+[[gnu::always_inline]] inline Bytes take_cell(const CellPlan& cell, ByteReader& reader) {
   return reader.take(cell.prefixed ? reader.uint_le(cell.size) : cell.size);
 }
 
@@ -82,7 +82,7 @@ void RowCursor::skip_row() {
   if (is_update(kind_)) skip_image(second_);
 }
 
-void RowCursor::weigh_update(std::span<std::uint64_t> unchanged_bytes, std::span<Bytes> scratch) {
+[[gnu::flatten]] void RowCursor::weigh_update(std::span<std::uint64_t> unchanged_bytes, std::span<Bytes> scratch) {
   const std::span<const CellPlan> cells = plan_->cells;
   ByteReader reader = rest_;
   const auto take_with_length = [&](std::size_t i) {
@@ -105,8 +105,11 @@ void RowCursor::weigh_update(std::span<std::uint64_t> unchanged_bytes, std::span
 }
 
 void RowCursor::skip_image(const ImageColumns& columns) {
-  walk_image(rest_, columns, plan_->cells.size(), kIgnore, kIgnore,
-             [this](std::size_t i) { take_cell(plan_->cells[i], rest_); });
+  const CellPlan* const cells = plan_->cells.data();
+  ByteReader reader = rest_;
+  walk_image(reader, columns, plan_->cells.size(), kIgnore, kIgnore,
+             [&](std::size_t i) { take_cell(cells[i], reader); });
+  rest_ = reader;
 }
 
 Bytes RowCursor::read_partial_bits() {

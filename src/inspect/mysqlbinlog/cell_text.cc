@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "inspect/mysqlbinlog/json_text.h"
 #include "inspect/mysqlbinlog/text.h"
@@ -55,7 +56,7 @@ char* write_date(char* out, const DateTime& time, char separator) noexcept {
   return write_pair(write_pair(write_digits<4>(out, time.year), separator, time.month), separator, time.day);
 }
 
-char* write_date_time(char* out, const DateTime& time, unsigned scale) noexcept {
+char* write_calendar_time(char* out, const DateTime& time, unsigned scale) noexcept {
   out = write_pair(write_date(out, time, '-'), ' ', time.hour);
   return write_fraction(write_pair(write_pair(out, ':', time.minute), ':', time.second), time.microsecond, scale);
 }
@@ -123,7 +124,7 @@ char* CellText::write_fixed(char* out, ByteReader& row) const {
     case kDate:
       return enclose(out, write_date(out + 1, read_date(row).as_date_time(), ':'));
     case kDateTime:
-      return enclose(out, write_date_time(out + 1, read_date_time(row, scale_).as_date_time(), scale_));
+      return enclose(out, write_calendar_time(out + 1, read_date_time(row, scale_).as_date_time(), scale_));
     case kTime:
       return enclose(out, write_time(out + 1, read_time(row, scale_).as_time(), scale_));
     case kTimestamp: {
@@ -131,7 +132,7 @@ char* CellText::write_fixed(char* out, ByteReader& row) const {
       return write_fraction(write_number(out, micros / kMicrosPerSecond), micros % kMicrosPerSecond, scale_);
     }
     case kOldDateTime:
-      return write_date_time(out, read_old_date_time(row, 0).as_date_time(), 0);
+      return write_calendar_time(out, read_old_date_time(row, 0).as_date_time(), 0);
     case kOldTimestamp:
       return write_number(out, row.u32());
     case kOldTime: {

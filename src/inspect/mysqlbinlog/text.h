@@ -2,23 +2,27 @@
 
 // Pieces of text, appended without the cost of a format string.
 
-#include <charconv>
 #include <concepts>
 #include <cstdint>
 #include <string_view>
 
 #include "base/buffer.h"
+#include "change/value_text.h"
 
 namespace rowtap::mysqlbinlog {
 
 // Ends each statement of the script, whatever semicolons it holds.
 inline constexpr std::string_view kEnd = "/*!*/;\n";
 
-inline constexpr std::size_t kNumberRoom = 20;
+inline constexpr std::size_t kNumberRoom = kScalarTextRoom;
 
 template <std::integral Number>
 char* write_number(char* out, Number number) noexcept {
-  return std::to_chars(out, out + kNumberRoom, number).ptr;
+  if constexpr (std::signed_integral<Number>) {
+    return write_signed(out, number);
+  } else {
+    return write_unsigned(out, number);
+  }
 }
 
 // The last `kWidth` digits, with zeros in front.

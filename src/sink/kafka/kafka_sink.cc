@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <chrono>
 
 #include "base/fail.h"
 #include "sink/kafka/batch_builder.h"
@@ -14,6 +15,11 @@ namespace {
 constexpr std::size_t kMostInFlight = 2;
 // What the library and the batch keep for each message, so that tiny ones are bounded too.
 constexpr std::size_t kRecordCost = 64;
+// Large batches are cheaper, but would time out for ever on a slow link. So they start small, and grow while quick.
+constexpr std::size_t kFirstAmpleBytes = std::size_t{4} << 20;
+constexpr int kQuickShareOfTimeout = 8;
+
+std::size_t cost_of(const Batch& batch) { return batch.bytes.size() + kRecordCost * batch.records.size(); }
 
 // What outlasts a sink, which is made anew after each failure.
 struct Destination {
@@ -27,7 +33,8 @@ class KafkaSink final : public Sink {
       : destination_(std::move(destination)),
         options_(destination_->options),
         context_(std::move(context)),
-        checkpoint_key_(options_.checkpoint_key_of(context_.pipe)) {}
+        checkpoint_key_(options_.checkpoint_key_of(context_.pipe)),
+        ample_bytes_(std::min(kFirstAmpleBytes, options_.batch_bytes / 2)) {}
 
   std::optional<std::string> open() override {
     producer_ = std::make_unique<Producer>(options_.cluster, checkpoint_key_, destination_->limits, *context_.abort);
@@ -48,20 +55,24 @@ class KafkaSink final : public Sink {
   Room add(const Change& change) override {
     Batch& batch = open_batch();
     builder_->add(change, batch);
-    const std::size_t bytes = batch.bytes.size() + kRecordCost * batch.records.size();
+    const std::size_t bytes = cost_of(batch);
     if (bytes >= options_.batch_bytes) return Room::kNone;
-    return bytes >= options_.batch_bytes / 2 ? Room::kLow : Room::kPlenty;
+    return bytes >= ample_bytes_ ? Room::kLow : Room::kPlenty;
   }
 
   void send(std::string_view checkpoint) override {
     open_batch().checkpoint = checkpoint_value(checkpoint);
+    sent_at_[sent_ % sent_at_.size()] = Clock::now();
     courier_->send(open_batch());
     ++sent_;
   }
 
   void confirm() override {
     courier_->confirm();
-    Batch& batch = batches_[confirmed_++ % batches_.size()];
+    const std::size_t place = confirmed_++ % batches_.size();
+    Batch& batch = batches_[place];
+    const bool was_quick = Clock::now() - sent_at_[place] < options_.cluster.timeout / kQuickShareOfTimeout;
+    if (was_quick) ample_bytes_ = std::clamp(2 * cost_of(batch), ample_bytes_, options_.batch_bytes / 2);
     batch.changes = 0;
     batch.records.clear();
     batch.bytes.clear();
@@ -71,6 +82,8 @@ class KafkaSink final : public Sink {
   void tend() override { producer_->client().tend(); }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   Batch& open_batch() { return batches_[sent_ % batches_.size()]; }
 
   std::optional<std::string> take_over() {
@@ -89,6 +102,9 @@ class KafkaSink final : public Sink {
   const Options& options_;
   SinkContext context_;
   std::string checkpoint_key_;
+  // A batch of this size ends with its transaction.
+  std::size_t ample_bytes_;
+  std::array<Clock::time_point, kMostInFlight + 1> sent_at_;
 
   // Each of these uses those before it.
   std::array<Batch, kMostInFlight + 1> batches_;

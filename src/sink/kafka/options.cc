@@ -8,7 +8,7 @@ namespace rowtap::kafka {
 namespace {
 
 constexpr std::size_t kLeastBatchBytes = std::size_t{1} << 10;
-constexpr std::size_t kUsualBatchBytes = std::size_t{16} << 20;
+constexpr std::size_t kUsualBatchBytes = std::size_t{48} << 20;
 constexpr std::size_t kMostBatchBytes = std::size_t{256} << 20;
 constexpr std::string_view kTopicLetters = "a topic's name has up to 249 ASCII letters, digits, `.`, `_` and `-`";
 

@@ -1,10 +1,14 @@
 import com.alibaba.otter.canal.instance.manager.CanalInstanceWithManager;
 import com.alibaba.otter.canal.instance.manager.model.Canal;
 import com.alibaba.otter.canal.instance.manager.model.CanalParameter;
+import com.alibaba.otter.canal.meta.FileMixedMetaManager;
+import com.alibaba.otter.canal.protocol.ClientIdentity;
 import com.alibaba.otter.canal.server.embedded.CanalServerWithEmbedded;
 import com.alibaba.otter.canal.server.netty.CanalServerWithNetty;
+import java.lang.reflect.Field;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Set;
 import java.util.TimeZone;
 
 /**
@@ -52,6 +56,22 @@ public final class OriginalServer {
     server.start();
     embedded.start("example");
     System.out.println("started");
+    if (embedded.getCanalInstances().get("example").getMetaManager() instanceof FileMixedMetaManager cursors) {
+      keepStoring(cursors);
+    }
     Thread.currentThread().join();
+  }
+
+  // Canal leaves a cursor unwritten if it moves just while the file is being written.
+  @SuppressWarnings("unchecked")
+  private static void keepStoring(FileMixedMetaManager cursors) throws Exception {
+    Field due = FileMixedMetaManager.class.getDeclaredField("updateCursorTasks");
+    due.setAccessible(true);
+    while (true) {
+      Thread.sleep(200);
+      for (ClientIdentity client : List.copyOf(cursors.listAllSubscribeInfo("example"))) {
+        if (cursors.getCursor(client) != null) ((Set<ClientIdentity>) due.get(cursors)).add(client);
+      }
+    }
   }
 }

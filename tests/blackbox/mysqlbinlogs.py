@@ -99,6 +99,6 @@ def remote(server: Server, settings: Mapping[str, str] | None = None) -> list[st
 
 def replay(script: bytes, server: Server) -> None:
     client: Words = [program(server.flavor, "mysql"), "--no-defaults", f"--socket={server.socket}", "--user=root"]
-    command = [*client, "--binary-mode", "--local-infile", "--max-allowed-packet=1G"]
+    command = [*client, "--binary-mode", "--skip-comments", "--local-infile", "--max-allowed-packet=1G"]
     run = subprocess.run(command, input=script, capture_output=True)
     assert run.returncode == 0, run.stderr[-1000:]

@@ -68,6 +68,9 @@ def as_streamed(row):
 
 def comparable(message, is_original):
     """Changes the message, and returns it as text in which the order of members and 1 against 1.0 count."""
+    if is_original and message["key"] and "schema" in message["key"]:
+        for field in message["key"]["schema"]["fields"]:
+            field.pop("default", None)  # a new default would move the row to another partition
     if message["value"] is not None:
         payload = payload_of(message)
         source = payload["source"]

@@ -119,7 +119,8 @@ def test_a_later_edit_aborts_it_with_nothing_changed(cli: Cli, scene: Scene, key
     assert contents(scene) == first
 
 
-def test_no_error_or_lost_line_lets_a_part_commit(cli: Cli, scene: Scene) -> None:
+def test_no_error_or_lost_line_lets_a_part_commit(cli: Cli, scene: Scene, flavor: str) -> None:
+    may_reconnect = ["--commands"] if flavor == "mysql-9" else []
     table_of_three(scene)
     scene.sql("UPDATE t SET n = 10 WHERE id = 1", "DELETE FROM t WHERE id = 2", "INSERT INTO t VALUES (4, 4)")
     script, _ = undo(cli, scene)
@@ -133,7 +134,7 @@ def test_no_error_or_lost_line_lets_a_part_commit(cli: Cli, scene: Scene) -> Non
         head + "connect;\n" + lines[insert] + tail,
         lines[insert] + tail,
     ):
-        assert is_rolled_back(run_script(scene, broken + "COMMIT;\n", "--force").stderr)
+        assert is_rolled_back(run_script(scene, broken + "COMMIT;\n", "--force", *may_reconnect).stderr)
         assert rows(scene) == changed
 
     scene.sql("INSERT INTO t VALUES (2, 20)")

@@ -8,6 +8,7 @@
 #include "pipe/outlet.h"
 #include "pipe/table_survey.h"
 #include "relay/wording.h"
+#include "snapshot/table_list.h"
 
 namespace rowtap {
 namespace {
@@ -135,10 +136,9 @@ bool PipeRun::ignores_case() {
 std::optional<std::string> PipeRun::open_sink(std::unique_ptr<Sink>& sink) {
   const PipeConfig& config = *context_->config;
   const bool folds_names = ignores_case();
-  const TableFilter filter(config.include, config.exclude);
   sink = config.sink->make({config.name, context_->sink_state_path, folds_names, &context_->abort,
                             [this](const std::string& message) { context_->warnings.warn(message); },
-                            config.other_checkpoints, folds_names ? filter.ignoring_case() : filter});
+                            config.other_checkpoints, filter_of({config.include, config.exclude}, folds_names)});
   try {
     return sink->open();
   } catch (const Refusal& refusal) {
@@ -180,8 +180,7 @@ Checkpoint PipeRun::stored_in_sink(const std::string& text) {
   if (!record.sink_has_checkpoint && (is_behind || checkpoint.owner != record.id)) {
     context_->warnings.warn(
         fmt::format("the pipe goes on from a checkpoint that it found in {}, at {}, whatever its own position, `from` "
-                    "or `snapshot`; "
-                    "if that is another pipe's, give this one its own name or checkpoint_key",
+                    "or `snapshot`; if that is another pipe's, give this one its own name or checkpoint_key",
                     record.sink, checkpoint.place.to_string()));
   }
   if (record.sink_has_checkpoint && is_behind) {

@@ -8,6 +8,7 @@
 #include "change/serial.h"
 #include "mysql/catalog_reader.h"
 #include "mysql/failure.h"
+#include "snapshot/table_list.h"
 #include "snapshot/table_plan.h"
 #include "source/session.h"
 
@@ -55,8 +56,7 @@ bool TableSurvey::may_leak(const PipeConfig& pipe) { return !TableSurvey().check
 
 TableFilter TableSurvey::filter_of(const std::vector<std::string>& include,
                                    const std::vector<std::string>& exclude) const {
-  const TableFilter filter(include, exclude);
-  return ignores_case ? filter.ignoring_case() : filter;
+  return rowtap::filter_of({include, exclude}, ignores_case);
 }
 
 TableSurvey::Findings TableSurvey::check(const PipeConfig& pipe) const {

@@ -12,11 +12,6 @@
 namespace rowtap {
 namespace {
 
-TableFilter filter_of(const TablePatterns& patterns, bool ignores_case) {
-  const TableFilter filter(patterns.include, patterns.exclude);
-  return ignores_case ? filter.ignoring_case() : filter;
-}
-
 void list_database(Connection& connection, const std::string& database, const TableScope& scope,
                    std::vector<TableToCopy>& tables) {
   const std::string sql =
@@ -44,6 +39,11 @@ void list_database(Connection& connection, const std::string& database, const Ta
 
 std::string folded_name(std::string_view name, bool ignores_case) {
   return ignores_case ? lower_name(name) : std::string(name);
+}
+
+TableFilter filter_of(const TablePatterns& patterns, bool ignores_case) {
+  const TableFilter filter(patterns.include, patterns.exclude);
+  return ignores_case ? filter.ignoring_case() : filter;
 }
 
 TableScope::TableScope(const TableFilter& filter, const SnapshotRequest& request, bool ignores_case)

@@ -12,6 +12,9 @@
 
 namespace rowtap {
 
+// Throws ErrorKind::kUsage.
+TableFilter filter_of(const TablePatterns& patterns, bool ignores_case);
+
 // The tables that a request means.
 class TableScope {
  public:

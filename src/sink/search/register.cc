@@ -93,23 +93,24 @@ void HoldingRegister::enter(const DocumentPlan& plan, const std::string& index) 
   extend_mapping(*client_, index, plan, context_->on_warning);
 
   Holding* known = nullptr;
-  bool has_other_ids = false;
+  bool is_in_index = false;
   for (Holding& other : state_->holdings) {
     if (!is_of(other, entered.database, entered.table) || other.index != index) continue;
     if (other.id_prefix == entered.id_prefix) known = &other;
-    has_other_ids = true;
+    is_in_index = true;
   }
-  if (known != nullptr) {
-    has_other_ids = !known->id_columns.empty() && lower_name(known->id_columns) != lower_name(entered.id_columns);
-    known->id_columns = entered.id_columns;
-  }
-  if (has_other_ids) {
+  const bool keeps_its_ids = known != nullptr && (known->id_columns.empty() ||
+                                                  lower_name(known->id_columns) == lower_name(entered.id_columns));
+  if (is_in_index && !keeps_its_ids) {
     context_->on_warning(printable(fmt::format(
         "the ids of {} in the index {} are made in another way now, so documents under earlier ones may stay; rowtap "
         "pipe snapshot {} --clear removes them",
         entered.table_name(), index, context_->pipe)));
   }
-  if (known != nullptr) return;
+  if (known != nullptr) {
+    known->id_columns = entered.id_columns;
+    return;
+  }
   for (const auto& [key, other] : checkpoint_->foreign_holdings()) {
     if (!other.overlaps(entered)) continue;
     context_->on_warning(printable(fmt::format(

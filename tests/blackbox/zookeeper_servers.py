@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from java_tools import QUICK_START
-from kazoo.client import KazooClient
-from kazoo.exceptions import NoNodeError
+from kazoo.client import KazooClient  # type: ignore[import-not-found]
+from kazoo.exceptions import NoNodeError  # type: ignore[import-not-found]
 from servers import DIE_WITH_PARENT, NotInstalled, free_port
 
 from cli import PATIENCE_SECONDS, wait_until

@@ -1,0 +1,1 @@
+"""The parts of campaign.py: a rig of servers, writers, faults, and a checker."""

@@ -63,7 +63,7 @@ class Load:
     def _large(self, writer: Writer) -> None:
         self._take(self._wants_large, SECONDS_BETWEEN_LARGE)
         if not self._stopping.is_set():
-            writer.transact(writer.rewrite_documents)
+            writer.commit_anyhow(writer.rewrite_documents)
 
     def _take(self, signal: threading.Event, seconds: float | None = None) -> None:
         if not self._stopping.is_set():
@@ -80,9 +80,7 @@ class Load:
     def mark(self) -> Change:
         """Commits a change to look out for."""
         self._raise_failures()
-        while not (transaction := self._own.transact(self._own.mark)).committed:
-            pass
-        return transaction.writes[0].change
+        return self._own.commit_anyhow(self._own.mark).writes[0].change
 
     def _raise_failures(self) -> None:
         for job in self._running:

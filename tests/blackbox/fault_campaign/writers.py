@@ -93,6 +93,12 @@ class Writer:
                 self.sql("ROLLBACK")
         return transaction
 
+    def commit_anyhow(self, work: Callable[[], object]) -> Transaction:
+        """Does the work anew until it is known to have committed."""
+        while True:
+            if (transaction := self.transact(work)).committed:
+                return transaction
+
     def transact_xa(self, work: Callable[[], object], commits: bool, while_prepared: Callable[[], object]) -> None:
         transaction = self._open()
         xid = str(receipt_id(transaction))
@@ -131,7 +137,7 @@ class Writer:
         for key in accounts:
             self._insert("account", {"id": key, "balance": 1000})
         for key in range(DOCUMENTS):
-            self._insert("document", {"id": key})
+            self._insert("document", {"id": key, "body": self.chance.randbytes(DOCUMENT_BYTES // 2).hex()})
 
     def mark(self) -> None:
         self._insert("mark", {"id": receipt_id(self.transactions[-1])})
@@ -159,7 +165,8 @@ class Writer:
 
     def rewrite_documents(self) -> None:
         befores = self.sql("SELECT * FROM document ORDER BY id FOR UPDATE")
-        body = f"REPEAT(MD5(CONCAT(id, ' ', version)), {DOCUMENT_BYTES // 32})"
+        # Random, so that compression leaves it large. Each piece has a little over 1,000 characters.
+        body = f"CONCAT({', '.join(['TO_BASE64(RANDOM_BYTES(750))'] * (DOCUMENT_BYTES // 1000))})"
         self.sql(f"UPDATE document SET version = version + 1, body = {body} ORDER BY id")
         for before, after in zip(befores, self.sql("SELECT * FROM document ORDER BY id")):
             self._note("document", "update", before, after)

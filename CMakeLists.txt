@@ -41,7 +41,7 @@ target_link_libraries(rowtap_internals INTERFACE fmt::fmt OpenSSL::SSL Threads::
                       PkgConfig::MARIADB PkgConfig::ZSTD ${CCTZ})
 
 # The layers of `rowtap run`. The library knows nothing of them, or of what they link.
-set(service_layers "/src/(admin|canal|config|inspect|migrate|pipe|relay|service|sink|state|verify)/")
+set(service_layers "/src/(admin|canal|cluster|config|inspect|migrate|pipe|relay|service|sink|state|verify|zookeeper)/")
 file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS src/*.cc)
 set(library_sources ${all_sources})
 list(FILTER library_sources EXCLUDE REGEX "${service_layers}|/src/cli/[^/]*$")
@@ -58,13 +58,17 @@ if(PROJECT_IS_TOP_LEVEL AND NOT ROWTAP_FUZZ)
   pkg_check_modules(CURL REQUIRED libcurl)
   # The same for sink/kafka/library.h.
   pkg_check_modules(RDKAFKA REQUIRED rdkafka>=2.0)
+  find_library(ZOOKEEPER zookeeper_st REQUIRED)
   set(service_sources ${all_sources})
   list(FILTER service_sources INCLUDE REGEX "${service_layers}")
   add_library(rowtap_service STATIC ${service_sources})
   target_compile_definitions(rowtap_service PUBLIC ROWTAP_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(rowtap_service PUBLIC rowtap rowtap_internals PkgConfig::SERVICE_LIBRARIES ${CMAKE_DL_LIBS})
+  target_link_libraries(rowtap_service PUBLIC rowtap rowtap_internals PkgConfig::SERVICE_LIBRARIES ${ZOOKEEPER}
+                        ${CMAKE_DL_LIBS})
   set_source_files_properties(src/sink/curl_library.cc src/sink/http_client.cc PROPERTIES INCLUDE_DIRECTORIES
                               "${CURL_INCLUDE_DIRS}")
+  # Asio has fences, of which GCC warns under ThreadSanitizer.
+  set_source_files_properties(src/canal/server.cc PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
   file(GLOB kafka_sources src/sink/kafka/*.cc)
   set_source_files_properties(${kafka_sources} PROPERTIES INCLUDE_DIRECTORIES "${RDKAFKA_INCLUDE_DIRS}")
 

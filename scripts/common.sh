@@ -10,7 +10,7 @@ PYTHON=/usr/bin/python3 # the one that sees Debian's python3-* packages
 BUILD_PACKAGES=(g++ cmake ninja-build ccache pkg-config libfmt-dev libcli11-dev libisal-dev libmariadb-dev libssl-dev
   libzstd-dev zlib1g-dev nlohmann-json3-dev libcpp-httplib-dev libcurl4-openssl-dev libhiredis-dev libspdlog-dev
   libsqlite3-dev libtomlplusplus-dev prometheus-cpp-dev libasio-dev libcctz-dev libpcre2-dev libprotozero-dev tzdata
-  librdkafka-dev)
+  librdkafka-dev libzookeeper-st-dev)
 UNIT_TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
 JAVA_PACKAGES=(default-jdk-headless maven)
 # The programs alone: mariadb-server would also set up and start a system service.

@@ -16,8 +16,8 @@ using Labels = std::vector<prometheus::ClientMetric::Label>;
 using prometheus::MetricType;
 
 // All that a running service has.
-constexpr std::array kStates{RunState::kStarting, RunState::kRunning, RunState::kRetrying,
-                             RunState::kPaused,   RunState::kStopped, RunState::kRemoved};
+constexpr std::array kStates{RunState::kStarting, RunState::kRunning, RunState::kRetrying, RunState::kPaused,
+                             RunState::kStopped,  RunState::kRemoved, RunState::kStandby};
 
 class Families {
  public:
@@ -112,6 +112,18 @@ void add_pipe(Families& families, const PipeStatus& pipe) {
   }
 }
 
+void add_cluster(Families& families, const ClusterStatus& cluster, const std::vector<SourceStatus>& sources) {
+  families.add("cluster_connected", "1 while this node is in touch with ZooKeeper", {},
+               cluster.health.state == RunState::kRunning);
+  families.add("cluster_nodes", "Nodes that send heartbeats", {},
+               std::ranges::count(cluster.nodes, false, &NodeStatus::is_silent));
+  for (const SourceStatus& source : sources) {
+    families.add("source_leader", "1 while this node leads it", {{"source", source.name}}, source.is_leader);
+    if (source.epoch == 0) continue;
+    families.add("source_epoch", "How many times a node has been elected", {{"source", source.name}}, source.epoch);
+  }
+}
+
 }  // namespace
 
 std::string metrics_text(const ServiceStatus& status) {
@@ -121,6 +133,7 @@ std::string metrics_text(const ServiceStatus& status) {
   families.add("reload_refused", "1 if the last reload was refused", {}, !status.reload_error.empty());
   for (const SourceStatus& source : status.sources) add_source(families, source);
   for (const PipeStatus& pipe : status.pipes) add_pipe(families, pipe);
+  if (status.cluster) add_cluster(families, *status.cluster, status.sources);
   return families.text();
 }
 

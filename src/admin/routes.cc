@@ -48,7 +48,7 @@ std::string trouble(std::string_view kind, const std::string& name, const Health
 }
 
 HttpReply health_reply(const ServiceStatus& status) {
-  std::string lines;
+  std::string lines = status.cluster ? trouble("node", status.cluster->node, status.cluster->health) : "";
   for (const SourceStatus& source : status.sources) lines += trouble("source", source.name, source.health);
   for (const PipeStatus& pipe : status.pipes) lines += trouble("pipe", pipe.name, pipe.health);
   return {lines.empty() ? 200 : 503, "text/plain; charset=utf-8", lines.empty() ? "ok\n" : lines};

@@ -17,6 +17,7 @@ enum class RunState : std::uint8_t {
   kStopped,   // It failed, and waits for a command.
   kOffline,   // The service is not running.
   kRemoved,   // A pipe that has a checkpoint, but is not in the configuration.
+  kStandby,   // A pipe whose source this node of a cluster does not lead.
 };
 
 // What a source has taken in, or a pipe's sink has confirmed.
@@ -51,6 +52,10 @@ struct SourceStatus {
   std::uint64_t transactions = 0;
   std::uint64_t relay_bytes = 0;
   std::uint64_t relay_segments = 0;
+  // In a cluster. The name is empty while no node is known to lead it.
+  std::string leader;
+  bool is_leader = false;
+  std::int64_t epoch = 0;
 };
 
 struct ChangeCount {
@@ -98,6 +103,23 @@ struct PipeStatus {
   std::string subscription;
 };
 
+struct NodeStatus {
+  std::string name;
+  bool is_self = false;
+  // It has sent no heartbeat for a session timeout.
+  bool is_silent = false;
+  std::vector<std::string> leads;
+};
+
+struct ClusterStatus {
+  std::string node;
+  // Of the link to ZooKeeper.
+  Health health;
+  // None while that is down.
+  std::vector<NodeStatus> nodes;
+  std::vector<std::string> notes;
+};
+
 struct ServiceStatus {
   bool is_running = false;
   double uptime_seconds = 0;
@@ -105,6 +127,7 @@ struct ServiceStatus {
   std::string reload_error;
   std::vector<SourceStatus> sources;
   std::vector<PipeStatus> pipes;
+  std::optional<ClusterStatus> cluster;
 };
 
 struct PipeCommand {

@@ -12,15 +12,19 @@ Json or_null(const std::optional<Number>& number) {
   return number ? Json(*number) : Json();
 }
 
+void add_health(Json& fields, const Health& health) {
+  fields["state"] = to_string(health.state);
+  fields["state_seconds"] = health.state_seconds;
+  fields["problem"] = health.problem;
+  fields["errors"] = health.errors;
+}
+
 template <typename Part>
 Json shared_fields(const Part& part) {
   const PositionStatus& position = part.position;
   Json fields;
   fields["name"] = part.name;
-  fields["state"] = to_string(part.health.state);
-  fields["state_seconds"] = part.health.state_seconds;
-  fields["problem"] = part.health.problem;
-  fields["errors"] = part.health.errors;
+  add_health(fields, part.health);
   fields["position"]["file"] = position.file;
   fields["position"]["offset"] = position.offset;
   fields["position"]["gtids"] = position.gtids;
@@ -29,12 +33,29 @@ Json shared_fields(const Part& part) {
   return fields;
 }
 
-Json source_json(const SourceStatus& source) {
+Json source_json(const SourceStatus& source, bool is_in_cluster) {
   Json fields = shared_fields(source);
   fields["server"] = source.server;
   fields["transactions"] = source.transactions;
   fields["relay_bytes"] = source.relay_bytes;
   fields["relay_segments"] = source.relay_segments;
+  if (!is_in_cluster) return fields;
+  fields["leader"] = source.leader.empty() ? Json() : Json(source.leader);
+  fields["is_leader"] = source.is_leader;
+  fields["epoch"] = source.epoch;
+  return fields;
+}
+
+Json cluster_json(const ClusterStatus& cluster) {
+  Json fields;
+  fields["node"] = cluster.node;
+  add_health(fields, cluster.health);
+  fields["notes"] = cluster.notes;
+  Json& nodes = fields["nodes"] = Json::array();
+  for (const NodeStatus& node : cluster.nodes) {
+    nodes.push_back(
+        {{"name", node.name}, {"is_self", node.is_self}, {"is_silent", node.is_silent}, {"leads", node.leads}});
+  }
   return fields;
 }
 
@@ -91,6 +112,8 @@ std::string_view to_string(RunState state) noexcept {
       return "offline";
     case RunState::kRemoved:
       return "removed";
+    case RunState::kStandby:
+      return "standby";
   }
   return {};
 }
@@ -103,8 +126,10 @@ std::string status_json(const ServiceStatus& status) {
   whole["reload_error"] = status.reload_error;
   whole["sources"] = Json::array();
   whole["pipes"] = Json::array();
-  for (const SourceStatus& source : status.sources) whole["sources"].push_back(source_json(source));
+  for (const SourceStatus& source : status.sources)
+    whole["sources"].push_back(source_json(source, status.cluster.has_value()));
   for (const PipeStatus& pipe : status.pipes) whole["pipes"].push_back(pipe_json(pipe));
+  if (status.cluster) whole["cluster"] = cluster_json(*status.cluster);
   return whole.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

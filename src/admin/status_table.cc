@@ -99,6 +99,24 @@ std::string remarks(std::string_view kind, const Json& part) {
   return lines;
 }
 
+Cells node_row(const Json& node) {
+  std::string leads;
+  for (const Json& source : node.at("leads")) leads += (leads.empty() ? "" : ", ") + text(source);
+  const char* const state = node.at("is_silent").get<bool>() ? "silent" : leads.empty() ? "standby" : "leader";
+  return {text(node.at("name")) + (node.at("is_self").get<bool>() ? " (this)" : ""), state, text(leads)};
+}
+
+std::string cluster_table(const Json& status, std::string& notes) {
+  if (!status.contains("cluster")) return {};
+  const Json& cluster = status["cluster"];
+  std::vector<Cells> nodes{{"NODE", "STATE", "LEADS"}};
+  for (const Json& node : cluster.at("nodes")) nodes.push_back(node_row(node));
+  if (nodes.size() == 1) nodes.push_back({text(cluster.at("node")) + " (this)", text(cluster.at("state")), "-"});
+  if (!cluster.at("problem").get<std::string>().empty()) notes += "cluster: " + text(cluster.at("problem")) + '\n';
+  for (const Json& note : cluster.at("notes")) notes += "cluster: " + text(note) + '\n';
+  return aligned(nodes) + '\n';
+}
+
 std::string table_of(const Json& status) {
   std::vector<Cells> sources{{"SOURCE", "STATE", "LAG", "RELAY", "ERRORS", "POSITION", "SERVER"}};
   std::vector<Cells> pipes{{"PIPE", "STATE", "LAG", "BACKLOG", "CHANGES", "ERRORS", "POSITION", "SOURCE", "SINK"}};
@@ -107,6 +125,7 @@ std::string table_of(const Json& status) {
   if (!status.at("reload_error").get<std::string>().empty()) {
     notes += "the last reload was refused: " + text(status.at("reload_error")) + '\n';
   }
+  const std::string nodes = cluster_table(status, notes);
   for (const Json& source : status.at("sources")) {
     sources.push_back(source_row(source));
     notes += remarks("source", source);
@@ -115,7 +134,7 @@ std::string table_of(const Json& status) {
     pipes.push_back(pipe_row(pipe));
     notes += remarks("pipe", pipe);
   }
-  return aligned(sources) + '\n' + aligned(pipes) + (notes.empty() ? "" : '\n' + notes);
+  return nodes + aligned(sources) + '\n' + aligned(pipes) + (notes.empty() ? "" : '\n' + notes);
 }
 
 }  // namespace

@@ -165,10 +165,11 @@ void Batcher::advance(const Change& change) {
 }
 
 Batch Batcher::take(Buffer& entries) {
+  // First, as it may throw.
+  Batch batch{.checkpoint = reader_.checkpoint(), .spot = reader_.feed().spot(), .tally = std::exchange(tally_, {})};
   entries = writer_.take();
   holds_isolated_ddl_ = false;
   taken_moves_ = reader_.moves();
-  Batch batch{.checkpoint = reader_.checkpoint(), .spot = reader_.feed().spot(), .tally = std::exchange(tally_, {})};
   batch.notes = reader_.take_notes();
   if (!reader_.is_in_chunk()) batch.skips = reader_.skips().take_used();
   return batch;

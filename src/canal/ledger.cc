@@ -12,7 +12,7 @@ constexpr std::size_t kMostKept = 1024;
 
 }  // namespace
 
-Ledger::Ledger() : oldest_id_(now_micros()), next_id_(oldest_id_) {}
+Ledger::Ledger() : first_id_(now_micros()), oldest_id_(first_id_), next_id_(first_id_) {}
 
 std::int64_t Ledger::add(Batch batch) {
   if (kept_.size() < kMostKept) {

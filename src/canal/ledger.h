@@ -24,6 +24,7 @@ class Ledger {
   [[nodiscard]] std::int64_t size() const noexcept { return next_id_ - oldest_id_; }
   [[nodiscard]] std::int64_t oldest_id() const noexcept { return oldest_id_; }
   [[nodiscard]] const Checkpoint& newest() const noexcept { return kept_.back().batch.checkpoint; }
+  [[nodiscard]] bool has_given(std::int64_t id) const noexcept { return id >= first_id_ && id < next_id_; }
   // Whether the last clear() that had any dropped this batch.
   [[nodiscard]] bool was_cleared(std::int64_t id) const noexcept { return id >= cleared_from_ && id < cleared_until_; }
 
@@ -34,6 +35,7 @@ class Ledger {
   };
 
   std::deque<Kept> kept_;
+  std::int64_t first_id_;
   std::int64_t oldest_id_;
   std::int64_t next_id_;
   std::int64_t cleared_from_ = 0;

@@ -184,6 +184,7 @@ class Server::Impl {
     try {
       const auto found = tcp::resolver(io_).resolve(config_.host, std::to_string(config_.port), tcp::resolver::flags());
       acceptor_ = tcp::acceptor(io_, found.begin()->endpoint());
+      endpoint_ = acceptor_.local_endpoint();
     } catch (const std::system_error& error) {
       fail(ErrorKind::kIo, "can't listen on port {} of {}: {}; set canal.listen to another address", config_.port,
            config_.host, error.code().message());
@@ -192,8 +193,7 @@ class Server::Impl {
 
   void start() {
     if (std::exchange(has_started_, true)) return;
-    log(LogLevel::kInfo, {}, {},
-        fmt::format("serving Canal clients on port {} of {}", acceptor_.local_endpoint().port(), config_.host));
+    log(LogLevel::kInfo, {}, {}, fmt::format("serving Canal clients on port {} of {}", endpoint_.port(), config_.host));
     accept();
     sweep();
     thread_ = std::thread([this] { io_.run(); });
@@ -212,6 +212,7 @@ class Server::Impl {
   }
 
   [[nodiscard]] const ServerConfig& config() const noexcept { return config_; }
+  [[nodiscard]] const tcp::endpoint& endpoint() const noexcept { return endpoint_; }
 
  private:
   void accept() {
@@ -283,6 +284,7 @@ class Server::Impl {
   Directory* directory_;
   asio::io_context io_;
   tcp::acceptor acceptor_{io_};
+  tcp::endpoint endpoint_;
   asio::steady_timer timer_{io_};
   asio::thread_pool subscriptions_{1};
   std::vector<std::shared_ptr<Connection>> connections_;
@@ -303,5 +305,13 @@ void Server::start() { impl_->start(); }
 void Server::stop() { impl_->stop(); }
 
 const ServerConfig& Server::config() const noexcept { return impl_->config(); }
+
+std::string Server::public_address(const std::string& own_host) const {
+  const ServerConfig& given = config();
+  const tcp::endpoint& own = impl_->endpoint();
+  const std::string& host = own.address().is_unspecified() ? own_host : given.host;
+  return fmt::format("{}:{}", given.advertised_host.empty() ? host : given.advertised_host,
+                     given.advertised_port == 0 ? own.port() : given.advertised_port);
+}
 
 }  // namespace rowtap::canal

@@ -21,6 +21,8 @@ class Server {
   void stop();
 
   [[nodiscard]] const ServerConfig& config() const noexcept;
+  // HOST:PORT for clients. `own_host` stands in where it listens on all addresses.
+  [[nodiscard]] std::string public_address(const std::string& own_host) const;
 
  private:
   class Impl;

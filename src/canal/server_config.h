@@ -13,6 +13,9 @@ struct ServerConfig {
   // Empty for `off`.
   std::string host = "127.0.0.1";
   std::uint16_t port = 11111;
+  // What a cluster tells clients in place of the two above; an empty host or a port of zero is not set.
+  std::string advertised_host;
+  std::uint16_t advertised_port = 0;
   // Empty: any name will do.
   std::string user;
   // The 20 bytes of SHA1(SHA1(password)). Empty: any password will do.

@@ -117,6 +117,8 @@ class Subscriber::Shift {
     }
     Ledger& ledger = self_->ledger_;
     const bool is_ack = packet.type == PacketType::kAck;
+    // Canal's cluster client repeats at the new leader what the old one has not taken, and gets that batch again.
+    if (context_->tenure != nullptr && packet.batch_id != 0 && !ledger.has_given(packet.batch_id)) return {};
     if (ledger.was_cleared(packet.batch_id) && (!is_ack || self_->was_rewound_)) return {};
     if ((is_ack || packet.batch_id != 0) && (ledger.empty() || packet.batch_id != ledger.oldest_id())) {
       return error_frame(
@@ -240,7 +242,8 @@ class Subscriber::Shift {
     if (!batcher_ || batcher_->empty()) return batch_frame(kNoBatch);
     Buffer entries;
     Batch batch = batcher_->take(entries);
-
+    // An ack that could not be stored has ended the tenure.
+    context_->require_tenure();
     return batch_frame(self_->ledger_.add(std::move(batch)), std::move(entries));
   }
 

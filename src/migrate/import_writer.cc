@@ -101,6 +101,10 @@ void write_import(const Installation& canal, const ImportOptions& options) {
 
   const std::unique_ptr<DataDir> data = DataDir::open(config.data_dir);
   if (!data) fail(ErrorKind::kState, "{} is in use, so nothing was written; stop the service first", config.data_dir);
+  if (data->membership()) {
+    fail(ErrorKind::kState, "{} belongs to a cluster, whose positions are in ZooKeeper; choose another --data-dir",
+         config.data_dir);
+  }
   std::vector<PipeRecord> records = records_of(canal, config);
   clear_the_way(*data, records, options);
   if (options.is_dry_run) return;

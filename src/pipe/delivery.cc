@@ -209,11 +209,14 @@ void Delivery::send() {
   sent_moves_ = reader_->moves();
   was_copying_ = reader_->is_copying();
   sent_at_ = Clock::now();
+  context_->require_tenure();
   sink_->send(batch.checkpoint_text);
 }
 
 void Delivery::confirm_oldest() {
   Batch& batch = in_flight_.front();
+  // Such a sink may write only now, and nothing shuts it out.
+  if (!sink_->keeps_checkpoint()) context_->require_tenure();
   try {
     sink_->confirm();
   } catch (const Refusal& refusal) {

@@ -31,6 +31,16 @@ Intake::Options catch_up_options(const PipeContext& context) {
   return options;
 }
 
+SchemaName keep_schema(const PipeContext& context, Relay& relay, std::uint64_t version) {
+  if (context.tenure == nullptr) return nullptr;
+  return context.tenure->keep_schema(&relay == &context.source->relay() ? std::optional(version) : std::nullopt,
+                                     [&] { return relay.history.catalog_of(version); });
+}
+
+Checkpoint checkpoint_at(const PipeContext& context, Relay& relay, const RelayPlace& at) {
+  return {.place = at.place, .schema = keep_schema(context, relay, at.schema_version)};
+}
+
 }  // namespace
 
 // It stays on the disk over a restart, as it may be all that knows the tables of that time.
@@ -49,6 +59,7 @@ class Feed::OwnLog {
   }
 
   void fill(Intake::Options options) { intake_.emplace(relay_, *board_, std::move(options)); }
+  [[nodiscard]] Relay& relay() noexcept { return relay_; }
   [[nodiscard]] const RelayLog& log() const noexcept { return relay_.log; }
   [[nodiscard]] std::optional<Error> failure() const { return intake_ ? intake_->failure() : std::nullopt; }
   void keep_from(std::uint64_t segment) { hold_.keep_from(segment); }
@@ -60,33 +71,35 @@ class Feed::OwnLog {
   std::optional<Intake> intake_;
 };
 
-Place Feed::resolve(PipeContext& context, const std::string& from) {
+Checkpoint Feed::resolve(PipeContext& context, const std::string& from) {
   remove_path(context.catch_up_path);
-  const RelayLog* log = &context.source->relay().log;
+  Relay* relay = &context.source->relay();
   std::optional<OwnLog> own_log;
   if (!from.empty()) {
     const Bound bound = parse_from(from);
     // Only the server knows its head and its oldest file.
     if (!std::holds_alternative<AtHead>(bound) && !std::holds_alternative<Unbounded>(bound)) {
-      if (std::optional<RelayMark> mark = find_bound(*log, bound)) return std::move(mark->at.place);
+      if (std::optional<RelayMark> mark = find_bound(relay->log, bound))
+        return checkpoint_at(context, *relay, mark->at);
     }
     Intake::Options options = catch_up_options(context);
     options.source.from = from;
     options.source.schema_dump = context.config->schema_dump;
     own_log.emplace(context).fill(std::move(options));
-    log = &own_log->log();
+    relay = &own_log->relay();
   }
   for (;; context.bell->wait(1s)) {
-    if (std::optional<RelayLog::Segment> first = log->segment_from(0)) return std::move(first->head.start.place);
+    if (const auto first = relay->log.segment_from(0)) return checkpoint_at(context, *relay, first->head.start);
     if (const std::optional<Error> failure = own_log ? own_log->failure() : std::nullopt) throw Error(*failure);
     context.stop.throw_if_raised();
   }
 }
 
-Feed::Feed(PipeContext& context, Place start, bool doubts_catalog)
+Feed::Feed(PipeContext& context, const Checkpoint& start, bool doubts_catalog)
     : context_(&context),
       main_log_(&context.source->relay().log),
-      place_(std::move(start)),
+      place_(start.place),
+      schema_(context.tenure != nullptr ? start.schema : nullptr),
       doubts_catalog_(doubts_catalog) {
   if (doubts_catalog) {
     first_segment_ = main_log_->head().segment + 1;
@@ -127,6 +140,15 @@ RelayReader::Step Feed::next() {
 }
 
 std::chrono::milliseconds Feed::patience() const noexcept { return reader_ && !own_log_ ? 1s : 2 * kSearchInterval; }
+
+SchemaName Feed::schema() {
+  if (context_->tenure == nullptr || !reader_) return schema_;
+  if (const std::uint64_t version = reader_->mark().at.schema_version; version != schema_version_) {
+    schema_ = keep_schema(*context_, own_log_ ? own_log_->relay() : context_->source->relay(), version);
+    schema_version_ = version;
+  }
+  return schema_;
+}
 
 std::optional<Feed::Spot> Feed::spot() const {
   if (!reader_) return std::nullopt;
@@ -170,6 +192,12 @@ void Feed::catch_up() {
   Intake::Options options = catch_up_options(*context_);
   options.starts_at = place_;
   options.doubts_catalog = doubts_catalog_;
+  // This node's history may not reach back so far.
+  if (std::optional<Catalog> stored = schema_ ? context_->tenure->find_schema(*schema_) : std::nullopt) {
+    options.catalog_at = [start = place_, known = std::move(stored), history = options.catalog_at](const Place& place) {
+      return place == start ? known : history(place);
+    };
+  }
   if (doubts_catalog_ && !context_->config->schema_dump.empty()) {
     options.source.schema_dump = context_->config->schema_dump;
     options.catalog_at = nullptr;
@@ -197,6 +225,7 @@ bool Feed::try_to_rejoin() {
 
 void Feed::read(const RelayLog& log, RelayMark mark) {
   const PipeConfig& pipe = *context_->config;
+  schema_version_.reset();
   reader_ = std::make_unique<RelayReader>(
       log, std::move(mark),
       RelayChoice{TableFilter(pipe.include, pipe.exclude), pipe.unknown_schema, pipe.statements, pipe.with_sql,
@@ -205,7 +234,8 @@ void Feed::read(const RelayLog& log, RelayMark mark) {
 }
 
 void Feed::leave_gap(const RelayGap& gap) {
-  if (reader_) place_ = reader_->mark().at.place;
+  schema();
+  place_ = place();
   reader_.reset();
   if (!gap.damage.empty()) {
     context_->board->count_error();

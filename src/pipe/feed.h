@@ -23,10 +23,10 @@ class Feed {
   };
 
   // The place that `from` means: as --from, or empty for where the source's log begins. Throws Stopped too.
-  static Place resolve(PipeContext& context, const std::string& from);
+  static Checkpoint resolve(PipeContext& context, const std::string& from);
 
   // With `doubts_catalog`, the server is asked about tables whose columns the source's history lacks.
-  Feed(PipeContext& context, Place start, bool doubts_catalog);
+  Feed(PipeContext& context, const Checkpoint& start, bool doubts_catalog);
   Feed(const Feed&) = delete;
   Feed& operator=(const Feed&) = delete;
   ~Feed();
@@ -39,6 +39,8 @@ class Feed {
   [[nodiscard]] std::chrono::milliseconds patience() const noexcept;
 
   [[nodiscard]] const Place& place() const noexcept { return reader_ ? reader_->mark().at.place : place_; }
+  // In a cluster: the tables at place(), which it stores there first. Throws an Error.
+  SchemaName schema();
   // Nothing while it is looking for its place.
   [[nodiscard]] std::optional<Spot> spot() const;
   // The log that it reads can't grow until pipes move on.
@@ -60,6 +62,9 @@ class Feed {
   PipeContext* context_;
   const RelayLog* main_log_;
   Place place_;
+  // Of place(), unless `schema_version_` is no longer the reader's.
+  SchemaName schema_;
+  std::optional<std::uint64_t> schema_version_;
   bool doubts_catalog_;
   // Segments of the source's log before this one are of no use.
   std::uint64_t first_segment_ = 0;

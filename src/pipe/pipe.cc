@@ -6,13 +6,14 @@
 
 namespace rowtap {
 
-Pipe::Pipe(DataDir& data, Source& source, PipeConfig config, PipeRecord record)
+Pipe::Pipe(DataDir& data, Source& source, PipeConfig config, PipeRecord record, std::shared_ptr<Tenure> tenure)
     : data_(&data),
       source_(&source),
+      tenure_(std::move(tenure)),
       config_(std::move(config)),
       board_("pipe", config_.name),
       catch_up_board_("pipe", config_.name),
-      keeper_(data, source, board_, bell_, std::move(record)) {}
+      keeper_(data, tenure_.get(), source, board_, bell_, std::move(record)) {}
 
 Pipe::~Pipe() {
   halt();
@@ -41,10 +42,18 @@ void Pipe::start() {
   context->catch_up_board = &catch_up_board_;
   context->bell = &bell_;
   context->outlet = outlet_.get();
+  context->tenure = tenure_.get();
   context->catch_up_path = data_->catch_up_path(config_.name);
-  context->sink_state_path = data_->pipe_path(config_.name) + "/sink";
+  context->sink_state_path = data_->sink_state_path(config_.name);
   context->warnings =
       Warnings([this](const std::string& message) { board_.log(LogLevel::kWarning, in_source_terms(message)); });
+  if (tenure_) {
+    tenure_->watch(this, [own = context.get()] {
+      own->stop.raise();
+      own->abort.raise();
+      own->bell->ring();
+    });
+  }
   thread_ = std::async(std::launch::async, [this, own = context.get()] { PipeRun(*own, keeper_).run(); });
   context_ = std::move(context);
 }
@@ -53,6 +62,10 @@ void Pipe::ask_to_halt() {
   if (!context_) return;
   context_->stop.raise();
   bell_.ring();
+}
+
+void Pipe::await_halt(Clock::time_point deadline) const {
+  if (context_) thread_.wait_until(deadline);
 }
 
 void Pipe::halt(Clock::time_point deadline) {
@@ -64,6 +77,7 @@ void Pipe::halt(Clock::time_point deadline) {
     context_->abort.raise();
     thread_.wait();
   }
+  if (tenure_) tenure_->watch(this, {});
   context_.reset();
 }
 

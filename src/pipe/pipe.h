@@ -15,8 +15,9 @@ class Pipe {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // The references must outlive it. It holds the source's whole relay log until it has started.
-  Pipe(DataDir& data, Source& source, PipeConfig config, PipeRecord record);
+  // The references must outlive it. It holds the source's whole relay log until it has started. With a `tenure`, its
+  // record is stored there, and it halts by itself when that ends.
+  Pipe(DataDir& data, Source& source, PipeConfig config, PipeRecord record, std::shared_ptr<Tenure> tenure);
   Pipe(const Pipe&) = delete;
   Pipe& operator=(const Pipe&) = delete;
   ~Pipe();
@@ -25,7 +26,9 @@ class Pipe {
   void start();
   // Has it deliver what is in hand, and end.
   void ask_to_halt();
-  // The same, and waits. A sink that has not answered by the deadline is left.
+  // Behind that, waits until it has, or until the deadline.
+  void await_halt(Clock::time_point deadline) const;
+  // Both, but a sink that has not answered by the deadline is left.
   void halt(Clock::time_point deadline = default_deadline());
   static Clock::time_point default_deadline() { return Clock::now() + std::chrono::seconds(5); }
 
@@ -40,6 +43,7 @@ class Pipe {
  private:
   DataDir* data_;
   Source* source_;
+  std::shared_ptr<Tenure> tenure_;
   PipeConfig config_;
   HealthBoard board_;
   HealthBoard catch_up_board_;

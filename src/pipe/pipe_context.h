@@ -5,6 +5,7 @@
 #include "base/stop_signal.h"
 #include "base/warnings.h"
 #include "pipe/pipe_config.h"
+#include "pipe/tenure.h"
 #include "relay/doorbell.h"
 #include "relay/health_board.h"
 #include "relay/source.h"
@@ -22,6 +23,8 @@ struct PipeContext {
   Doorbell* bell = nullptr;
   // Null for a pipe with a Sink.
   Outlet* outlet = nullptr;
+  // Null outside a cluster.
+  Tenure* tenure = nullptr;
   std::string catch_up_path;
   std::string sink_state_path;
   Warnings warnings;
@@ -29,6 +32,11 @@ struct PipeContext {
   StopSignal stop;
   // The sink has had long enough for that.
   StopSignal abort;
+
+  // Before anything goes out. Throws Stopped.
+  void require_tenure() const {
+    if (tenure != nullptr) tenure->require();
+  }
 };
 
 // Thrown for what no retry mends.

@@ -6,8 +6,14 @@
 
 namespace rowtap {
 
-PipeKeeper::PipeKeeper(DataDir& data, Source& source, HealthBoard& board, Doorbell& bell, PipeRecord record)
-    : data_(&data), source_(&source), board_(&board), hold_(source.relay().log, bell), record_(std::move(record)) {}
+PipeKeeper::PipeKeeper(DataDir& data, Tenure* tenure, Source& source, HealthBoard& board, Doorbell& bell,
+                       PipeRecord record)
+    : store_(tenure != nullptr ? static_cast<RecordStore*>(tenure) : &data),
+      tenure_(tenure),
+      source_(&source),
+      board_(&board),
+      hold_(source.relay().log, bell),
+      record_(std::move(record)) {}
 
 PipeRecord PipeKeeper::copy() const {
   const std::scoped_lock lock(mutex_);
@@ -22,7 +28,7 @@ std::optional<std::int64_t> PipeKeeper::client_id() const {
 void PipeKeeper::change(const std::function<void(PipeRecord&)>& edit) {
   PipeRecord changed = record_;
   edit(changed);
-  data_->save(changed, true);
+  store_->save(changed, true);
   is_saved_ = is_synced_ = true;
   const std::scoped_lock lock(mutex_);
   record_ = std::move(changed);
@@ -49,6 +55,8 @@ void PipeKeeper::confirm(const Batch& batch, bool sink_keeps_checkpoint) {
       record.start.reset();
     });
   }
+  // A successor may have to start from the record, whose tables the store keeps.
+  const bool has_new_schema = record_.checkpoint && record_.checkpoint->schema != batch.checkpoint.schema;
   meter_->count(batch.tally, batch.dead_letters, batch.skips.size());
   {
     const std::scoped_lock lock(mutex_);
@@ -60,7 +68,7 @@ void PipeKeeper::confirm(const Batch& batch, bool sink_keeps_checkpoint) {
     spot_ = batch.spot && !is_catching_up_ ? std::optional(batch.spot->relay) : std::nullopt;
   }
   is_saved_ = is_synced_ = false;
-  if (!sink_keeps_checkpoint || Clock::now() - saved_at_ >= std::chrono::seconds(1)) save(false);
+  if (!sink_keeps_checkpoint || has_new_schema || Clock::now() - saved_at_ >= std::chrono::seconds(1)) save(false);
   hold();
 }
 
@@ -68,13 +76,13 @@ void PipeKeeper::save(bool survives_power_loss) {
   if (survives_power_loss ? is_synced_ : is_saved_) return;
   saved_at_ = Clock::now();
   try {
-    data_->save(record_, survives_power_loss);
+    store_->save(record_, survives_power_loss);
     is_saved_ = true;
     is_synced_ = survives_power_loss;
     has_failed_to_save_ = false;
   } catch (const Error& error) {
     // Stopping would keep the relay log from shrinking, and a checkpoint that lags loses nothing.
-    if (std::exchange(has_failed_to_save_, true)) return;
+    if (std::exchange(has_failed_to_save_, true) || tenure_ != nullptr) return;
     board_->count_error();
     board_->log(LogLevel::kWarning,
                 std::string(error.what()) + "; the pipe goes on, and stores its position when it can");
@@ -98,6 +106,24 @@ void PipeKeeper::locate() {
     is_catching_up_ = false;
   }
   hold();
+  if (tenure_ != nullptr && record_.checkpoint) keep_schema(mark);
+}
+
+// For a checkpoint from before the cluster, and for a store that has lost its catalogs.
+void PipeKeeper::keep_schema(const std::optional<RelayMark>& mark) {
+  Relay& relay = source_->relay();
+  const std::optional<RelayPlace> end = relay.log.end();
+  const SchemaName& known = record_.checkpoint->schema;
+  if (!end || (known && !mark)) return;
+  try {
+    const SchemaName name = tenure_->keep_schema(mark ? std::optional(mark->at.schema_version) : std::nullopt, [&] {
+      return mark ? relay.history.catalog_of(mark->at.schema_version)
+                  : relay.history.catalog_at(record_.checkpoint->place, *end);
+    });
+    if (name && !(known && *known == *name)) note([&](PipeRecord& record) { record.checkpoint->schema = name; });
+  } catch (const Error&) {
+    // The first batch tries again, if the tenure has lasted.
+  }
 }
 
 void PipeKeeper::report(PipeStatus& status) const {

@@ -19,17 +19,17 @@ namespace rowtap {
 // changes it; copy(), client_id(), report() and await_start() are for any.
 class PipeKeeper {
  public:
-  // The references must outlive it.
-  PipeKeeper(DataDir& data, Source& source, HealthBoard& board, Doorbell& bell, PipeRecord record);
+  // All must outlive it. The record is stored in `tenure`, unless that is null.
+  PipeKeeper(DataDir& data, Tenure* tenure, Source& source, HealthBoard& board, Doorbell& bell, PipeRecord record);
 
   [[nodiscard]] const PipeRecord& record() const noexcept { return record_; }
   [[nodiscard]] PipeRecord copy() const;
   [[nodiscard]] std::optional<std::int64_t> client_id() const;
   [[nodiscard]] const std::shared_ptr<PipeMeter>& meter() const noexcept { return meter_; }
 
-  // Takes effect once it is on the disk. Throws ErrorKind::kIo.
+  // Takes effect once it is stored. Throws ErrorKind::kIo or kConnection.
   void change(const std::function<void(PipeRecord&)>& edit);
-  // Takes effect at once, and reaches the disk when it can.
+  // Takes effect at once, and is stored when it can be.
   void note(const std::function<void(PipeRecord&)>& edit);
 
   void confirm(const Batch& batch, bool sink_keeps_checkpoint);
@@ -46,8 +46,10 @@ class PipeKeeper {
   using Clock = std::chrono::steady_clock;
 
   void hold();
+  void keep_schema(const std::optional<RelayMark>& mark);
 
-  DataDir* data_;
+  RecordStore* store_;
+  Tenure* tenure_;
   Source* source_;
   HealthBoard* board_;
   RelayLog::Hold hold_;

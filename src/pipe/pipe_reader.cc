@@ -35,7 +35,7 @@ std::string literal_pattern(std::string_view name) {
 PipeReader::PipeReader(PipeContext& context, Options options)
     : context_(&context),
       checkpoint_(std::move(options.start)),
-      feed_(context, checkpoint_.place, options.doubts_catalog),
+      feed_(context, checkpoint_, options.doubts_catalog),
       skips_(std::move(options.skips)),
       has_transform_(context.config->transform != nullptr),
       transform_(context.config->transform, options.ignores_case),
@@ -65,6 +65,7 @@ std::chrono::milliseconds PipeReader::patience() const {
 }
 
 const Checkpoint& PipeReader::checkpoint() {
+  checkpoint_.schema = feed_.schema();
   checkpoint_.place = feed_.place();
   if (is_in_transaction_ && next_seq_ > 0) checkpoint_.begun[begun_key()] = next_seq_;
   return checkpoint_;

@@ -64,6 +64,7 @@ bool PipeRun::attempt() {
 }
 
 bool PipeRun::survive(const Error& error) {
+  context_->require_tenure();
   const std::string message = in_pipe_terms(error.what(), context_->config->name);
   if (is_passing(error.kind())) {
     context_->board->fail(RunState::kRetrying, message);
@@ -113,10 +114,11 @@ void PipeRun::recover(const std::string& cause, bool from_now) {
 }
 
 void PipeRun::settle_start() {
-  Place place = Feed::resolve(*context_, keeper_->record().start.value_or(""));
+  Checkpoint found = Feed::resolve(*context_, keeper_->record().start.value_or(""));
   keeper_->change([&](PipeRecord& record) {
     Checkpoint& checkpoint = record.checkpoint ? *record.checkpoint : record.checkpoint.emplace();
-    checkpoint.place = std::move(place);
+    checkpoint.place = found.place;
+    checkpoint.schema = found.schema;
     checkpoint.begun.clear();
     record.overrides_sink = std::exchange(record.is_rewinding, false) || record.overrides_sink;
     record.start.reset();
@@ -138,9 +140,14 @@ std::optional<std::string> PipeRun::open_sink(std::unique_ptr<Sink>& sink) {
   const bool folds_names = ignores_case();
   sink = config.sink->make({config.name, context_->sink_state_path, folds_names, &context_->abort,
                             [this](const std::string& message) { context_->warnings.warn(message); },
-                            config.other_checkpoints, filter_of({config.include, config.exclude}, folds_names)});
+                            config.other_checkpoints, filter_of({config.include, config.exclude}, folds_names),
+                            context_->tenure});
   try {
-    return sink->open();
+    context_->require_tenure();
+    std::optional<std::string> stored = sink->open();
+    // Else a node that was deposed meanwhile would have shut its successor out.
+    if (context_->tenure != nullptr) context_->tenure->prove();
+    return stored;
   } catch (const Refusal& refusal) {
     throw PipeStop{{refusal.reason}};
   }

@@ -18,6 +18,7 @@ namespace rowtap {
 
 class Doorbell;
 class Outlet;
+class Tenure;
 
 // Thrown by a sink for changes that it will never take, however often they are sent.
 struct Refusal {
@@ -83,6 +84,8 @@ struct SinkContext {
   std::vector<std::string> other_checkpoints;
   // The pipe's `include` and `exclude`.
   TableFilter filter;
+  // Null outside a cluster. The pipe proves it after open(); a sink that writes data before then does so itself.
+  Tenure* tenure = nullptr;
 };
 
 // Where in a server a pipe's checkpoint lies. Neither text holds a secret.
@@ -117,6 +120,8 @@ class SinkSettings {
   [[nodiscard]] virtual std::vector<CheckpointPlace> checkpoint_places(const std::string& /*pipe*/) const { return {}; }
   // Why this sink can't do with rows that lack columns; empty if it can.
   [[nodiscard]] virtual std::string needs_whole_rows(const Table& /*table*/, bool /*ignores_case*/) const { return {}; }
+  // Whether its checkpoint lies at SinkContext::state_path, where no other node of a cluster finds it.
+  [[nodiscard]] virtual bool has_local_checkpoint() const { return false; }
   // Whether its consumer asks for changes, so that make_outlet() counts in place of make(). `bell` wakes the pipe.
   [[nodiscard]] virtual bool has_outlet() const { return false; }
   [[nodiscard]] virtual std::shared_ptr<Outlet> make_outlet(Doorbell& /*bell*/) const { return nullptr; }

@@ -99,7 +99,7 @@ bool Intake::survive(const Error& error) {
     }
     relay_->log.ring_readers();
     return false;
-  } else if (is_broken_ || (!relay_->log.end() && !relay_->history.newest())) {
+  } else if (is_broken_ || (!options_.starts_at && !relay_->log.end() && !relay_->history.newest())) {
     board_->fail(RunState::kStopped, in_source_terms(error.what()));
     stop_.sleep(30s);
   } else {
@@ -142,7 +142,7 @@ void Intake::follow() {
   const std::optional<Catalog> catalog = relay_->history.go_back_to(stored ? stored->schema_version : 0);
   const std::optional<RelayPlace> lost = is_broken_ ? std::exchange(stored, std::nullopt) : std::nullopt;
 
-  const std::optional<Place> resumes_at = stored ? stored->place : options_.starts_at;
+  const std::optional<Place> resumes_at = stored ? stored->place : is_broken_ ? std::nullopt : options_.starts_at;
   Capture capture(stream_options(resumes_at.has_value()));
   capture.context().resumes_at = resumes_at;
   capture.context().defers_refusals = true;
@@ -158,7 +158,7 @@ void Intake::follow() {
     capture.settle_dump(false);
     capture.schemas().replace_catalog(*catalog);
   } else {
-    catalog_grows_at = seed_catalog(capture);
+    catalog_grows_at = seed_catalog(capture, resumes_at.value_or(capture.place()));
   }
   const bool doubts = doubts_catalog_.exchange(false);
   if (doubts || options_.doubts_catalog) capture.schemas().doubt_catalog();
@@ -199,9 +199,8 @@ Capture::Step Intake::find_start(Capture& capture) {
   }
 }
 
-std::optional<Position> Intake::seed_catalog(Capture& capture) {
-  std::optional<Catalog> known =
-      options_.catalog_at ? options_.catalog_at(options_.starts_at.value_or(capture.place())) : std::nullopt;
+std::optional<Position> Intake::seed_catalog(Capture& capture, const Place& start) {
+  std::optional<Catalog> known = options_.catalog_at ? options_.catalog_at(start) : std::nullopt;
   capture.settle_dump(!known);
   if (known) {
     capture.schemas().replace_catalog(std::move(*known));

@@ -54,7 +54,7 @@ class Intake {
   void follow();
   StreamOptions stream_options(bool resumes);
   Capture::Step find_start(Capture& capture);
-  std::optional<Position> seed_catalog(Capture& capture);
+  std::optional<Position> seed_catalog(Capture& capture, const Place& start);
   void take_in(Capture& capture, RelayWriter& writer, std::optional<Position> catalog_grows_at);
 
   bool is_connected(Capture& capture);

@@ -9,6 +9,18 @@ Source::Source(const SourceConfig& config, const std::string& directory)
     : config_(config),
       board_("source", config.name),
       relay_(directory, config.relay, [this](const std::string& message) { board_.log(LogLevel::kWarning, message); }) {
+  hold_.keep_from(RelayLog::kNoSegment);
+}
+
+void Source::start(std::optional<Seed> seed) {
+  Intake::Options options{config_};
+  if (seed) {
+    options.starts_at = seed->place;
+    options.catalog_at = [known = std::move(*seed)](const Place& place) {
+      return place == known.place ? known.catalog : std::nullopt;
+    };
+  }
+  intake_.emplace(relay_, board_, std::move(options));
 }
 
 void Source::reconfigure(const SourceConfig& config) {

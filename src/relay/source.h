@@ -17,8 +17,14 @@ class Source {
   // Throws ErrorKind::kIo or kState.
   Source(const SourceConfig& config, const std::string& directory);
 
+  // Where a relay log that has not begun is to begin, in place of the source's `from`.
+  struct Seed {
+    Place place;
+    std::optional<Catalog> catalog;
+  };
+
   // These three are for a time when none of its pipes runs. Start it only once they all hold the log.
-  void start() { intake_.emplace(relay_, board_, Intake::Options{config_}); }
+  void start(std::optional<Seed> seed = {});
   void stop() { intake_.reset(); }
   void reconfigure(const SourceConfig& config);
 
@@ -32,6 +38,8 @@ class Source {
   [[nodiscard]] std::optional<double> lag_seconds() const { return intake_ ? intake_->lag_seconds() : std::nullopt; }
   [[nodiscard]] SourceStatus status() const;
 
+  // Claims segments for pipes that run on another node.
+  void keep_from(std::uint64_t segment) { hold_.keep_from(segment); }
   // Applies the retention, and brings closed segments to the disk; the newest too if `is_last`.
   void keep_house(bool is_last);
 
@@ -39,6 +47,8 @@ class Source {
   SourceConfig config_;
   HealthBoard board_;
   Relay relay_;
+  Doorbell unheard_bell_;
+  RelayLog::Hold hold_{relay_.log, unheard_bell_};
   std::optional<Intake> intake_;
   std::uint64_t pruned_before_ = 0;
   bool has_failed_to_keep_house_ = false;

@@ -4,19 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <random>
 
 #include "admin/log.h"
+#include "base/random_id.h"
 
 namespace rowtap {
 namespace {
 
 using OrderKind = SnapshotOrder::Kind;
-
-std::string random_id() {
-  std::random_device chance;
-  return fmt::format("{:08x}{:08x}", chance(), chance());
-}
 
 void add_note(PipeRecord& record, const std::string& note) {
   log(LogLevel::kWarning, "pipe", record.name, note);

@@ -60,6 +60,11 @@ Pipe& RunningService::destination_named(const std::string& name) {
     return entry.second->outlet() && destination_of(entry.first) == entry.first;
   };
   if (const auto found = pipes_.find(name); found != pipes_.end() && is_destination(*found)) return *found->second;
+  if (const auto pipe = std::ranges::find(written_.pipes, name, &PipeConfig::name);
+      pipe != written_.pipes.end() && pipe->sink->has_outlet()) {
+    fail(ErrorKind::kConnection, "this node stands by for the destination {}; connect to the one that leads {}", name,
+         pipe->source);
+  }
   std::string names;
   for (const auto& entry : pipes_) {
     if (is_destination(entry)) names += (names.empty() ? "" : ", ") + entry.first;
@@ -113,13 +118,13 @@ Pipe& RunningService::add_subscriber(Pipe& first, std::int64_t client_id) {
   config.name = record.name;
   if (config.snapshot) record.add_order(SnapshotOrder::Kind::kFirstCopy);
   make_directory(data_->pipe_path(record.name));
-  data_->save(record, true);
+  store_of(config.source).save(record, true);
   log(LogLevel::kInfo, "pipe", record.name,
       record.checkpoint ? "is new, and begins at " + record.checkpoint->place.to_string() : "is new");
 
   const std::scoped_lock layout(layout_);
   std::unique_ptr<Pipe>& pipe = pipes_[config.name];
-  pipe = std::make_unique<Pipe>(*data_, source, config, std::move(record));
+  pipe = std::make_unique<Pipe>(*data_, source, config, std::move(record), tenure_of(config.source));
   pipe->start();
   return *pipe;
 }

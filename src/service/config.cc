@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "base/fail.h"
+#include "base/parse_number.h"
 #include "base/words.h"
 #include "config/section.h"
 #include "service/claims.h"
@@ -82,12 +83,26 @@ AdminConfig read_admin(Section& section) {
   return admin;
 }
 
+// Canal's clients split an address at its one colon.
+void read_advertised(Section& section, canal::ServerConfig& config) {
+  const std::optional<std::string> given = section.text("advertise");
+  if (!given) return;
+  const std::size_t colon = given->find(':');
+  config.advertised_host = given->substr(0, colon);
+  if (colon != kNowhere) config.advertised_port = parse_number<std::uint16_t>(given->substr(colon + 1)).value_or(0);
+  if (config.advertised_host.empty() || !is_made_of_letters_and(".-", config.advertised_host) ||
+      config.advertised_host == "0.0.0.0" || (colon != kNowhere && config.advertised_port == 0)) {
+    section.fail("advertise", "must be HOST or HOST:PORT, with a name or an IPv4 address that clients can reach");
+  }
+}
+
 canal::ServerConfig read_canal(Section& section) {
   canal::ServerConfig config;
   AdminConfig address{.host = config.host, .port = config.port};
   read_listen(section, "listen", address);
   config.host = address.host;
   config.port = address.port;
+  read_advertised(section, config);
   canal::read_login_settings(section, config);
   return config;
 }
@@ -233,6 +248,7 @@ ServiceConfig read_config(const std::string& path) {
   ServiceConfig config;
   if (auto section = root.section("admin")) config.admin = read_admin(*section);
   if (auto section = root.section("canal")) config.canal = read_canal(*section);
+  if (auto section = root.section("cluster")) config.cluster = cluster::read_cluster(*section);
   if (auto section = root.section("log")) config.log = read_log(*section);
   config.data_dir = required_path(root, "data_dir");
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "admin/admin_config.h"
 #include "admin/log.h"
 #include "canal/server_config.h"
+#include "cluster/cluster_config.h"
 #include "pipe/pipe_config.h"
 #include "relay/source_config.h"
 
@@ -18,6 +20,7 @@ struct ServiceConfig {
   LogConfig log;
   AdminConfig admin;
   canal::ServerConfig canal;
+  std::optional<cluster::ClusterConfig> cluster;
   // At least one. Names of sources and pipes hold only letters, digits, `_`, `-` and `.`, and don't begin with a dot.
   std::vector<SourceConfig> sources;
   // Each names one of the sources.

@@ -28,6 +28,11 @@ class IdleService final : public ServiceControl {
   }
 
   std::string command(const PipeCommand& command) override {
+    if (data_->membership()) {
+      fail(ErrorKind::kUsage,
+           "this node of a cluster is not running, and has only copies of the pipes' records; start it, or run the "
+           "command on another node");
+    }
     PipeRecord record = find_record(data_->pipes(), command.pipe);
     const std::string result = apply_command(command, record);
     data_->save(record, true);

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "service/adoption.h"
+#include "service/cluster_seat.h"
 #include "service/pipe_commands.h"
 
 namespace rowtap {
@@ -14,6 +15,8 @@ const Config* named(const std::vector<Config>& configs, const std::string& name)
   const auto found = std::ranges::find(configs, name, &Config::name);
   return found == configs.end() ? nullptr : &*found;
 }
+
+const std::optional<TableSurvey> kNoSurvey;
 
 bool starts_in_the_past(const std::string& from) { return !from.empty() && from != "now"; }
 
@@ -32,11 +35,25 @@ void judge(const TableSurvey& survey, const PipeConfig& pipe, const SourceConfig
   }
 }
 
+RunState idle_state(const PipeRecord& record, const ServiceConfig& config) {
+  const PipeConfig* pipe = named(config.pipes, destination_of(record.name));
+  if (pipe == nullptr || (pipe->name != record.name && !pipe->sink->has_outlet())) return RunState::kRemoved;
+  if (record.fault) return RunState::kStopped;
+  if (record.is_paused) return RunState::kPaused;
+  return record.checkpoint ? RunState::kStandby : RunState::kStarting;
+}
+
 }  // namespace
+
+RunningService::RunningService(std::unique_ptr<DataDir> data) noexcept : data_(std::move(data)) {}
+
+RunningService::~RunningService() { shut_down(); }
 
 RunningService::Records RunningService::stored_records() {
   Records records;
-  for (PipeRecord& record : data_->pipes()) records.emplace(record.name, record);
+  // A node that leads nothing can do with its copies.
+  const bool asks_cluster = cluster_ && (!cluster_->terms.empty() || cluster_->elector.roll());
+  for (PipeRecord& record : asks_cluster ? cluster_records() : data_->pipes()) records.emplace(record.name, record);
   for (const auto& [name, pipe] : pipes_) records[name] = pipe->keeper().copy();
   return records;
 }
@@ -48,7 +65,7 @@ Source& RunningService::source_named(const std::string& name, Sources& added) {
 void RunningService::configure(const ServiceConfig& written, const StopSignal& stop) {
   const std::scoped_lock steering(steering_);
   Records records = stored_records();
-  const ServiceConfig config = with_subscribers(written, records);
+  ServiceConfig config = with_subscribers(written, records);
   open_canal_port(config);
   Sources added;
   for (const SourceConfig& source : config.sources) {
@@ -56,8 +73,11 @@ void RunningService::configure(const ServiceConfig& written, const StopSignal& s
       added[source.name] = std::make_unique<Source>(source, data_->source_path(source.name));
   }
   const Surveys surveys = survey(config, added, records, stop);
+  if (cluster_) std::erase_if(config.pipes, [&](const PipeConfig& pipe) { return !tenure_of(pipe.source); });
   halt_what_differs(config);
   adopt_pipes(config, added, surveys);
+  const std::scoped_lock layout(layout_);
+  written_ = written;
 }
 
 RunningService::Surveys RunningService::survey(const ServiceConfig& config, Sources& added, Records& records,
@@ -106,18 +126,33 @@ void RunningService::halt_what_differs(const ServiceConfig& config) {
 void RunningService::adopt_pipes(const ServiceConfig& config, Sources& added, const Surveys& surveys) {
   // All are stored before any takes effect, so that a full disk leaves the old configuration whole.
   Records records = stored_records();
-  std::vector<PipeRecord> changed;
+  std::map<RecordStore*, std::vector<PipeRecord>> changed;
   for (const PipeConfig& pipe : config.pipes) {
-    PipeRecord& record = records[pipe.name];
-    make_directory(data_->pipe_path(pipe.name));
-    if (record.digest == pipe.digest) continue;
     const auto survey = surveys.find(pipe.source);
-    adopt(record, pipe, source_named(pipe.source, added).relay().log.end().has_value(),
-          survey != surveys.end() && survey->second ? &*survey->second : nullptr);
-    changed.push_back(record);
+    if (take_on(records[pipe.name], pipe, source_named(pipe.source, added).relay().log.end().has_value(),
+                survey == surveys.end() ? kNoSurvey : survey->second)) {
+      changed[&store_of(pipe.source)].push_back(records[pipe.name]);
+    }
   }
-  data_->save(changed, true);
+  for (const auto& [store, its_records] : changed) store->save(its_records, true);
   replace(config, added, records);
+}
+
+// Readies the record of a pipe that is to run here, and gives whether it has changed.
+bool RunningService::take_on(PipeRecord& record, const PipeConfig& pipe, bool source_has_begun,
+                             const std::optional<TableSurvey>& survey) {
+  make_directory(data_->pipe_path(pipe.name));
+  const std::string node = cluster_ ? cluster_->elector.node_id() : "";
+  const bool has_moved = !pipes_.contains(pipe.name) && !record.node.empty() && record.node != node;
+  // What this node's sink remembers is outdated, and would have it cut another node's lines off a shared file.
+  if (has_moved && pipe.sink->has_local_checkpoint()) {
+    remove_path(data_->sink_state_path(pipe.name));
+    record.sink_has_checkpoint = false;
+  }
+  const bool has_changed = has_moved || record.digest != pipe.digest;
+  adopt(record, pipe, source_has_begun, survey ? &*survey : nullptr);
+  record.node = node;
+  return has_changed;
 }
 
 void RunningService::replace(const ServiceConfig& config, Sources& added, Records& records) {
@@ -135,22 +170,30 @@ void RunningService::replace(const ServiceConfig& config, Sources& added, Record
     PipeRecord record = std::move(records.extract(wanted.name).mapped());
     std::unique_ptr<Pipe>& pipe = pipes_[wanted.name];
     if (!pipe) {
-      pipe = std::make_unique<Pipe>(*data_, *sources_.at(wanted.source), wanted, std::move(record));
+      pipe = std::make_unique<Pipe>(*data_, *sources_.at(wanted.source), wanted, std::move(record),
+                                    tenure_of(wanted.source));
     } else if (pipe->config().digest != wanted.digest) {
       pipe->reconfigure(wanted);
       pipe->keeper().note([&](PipeRecord& old) { old = std::move(record); });
     }
   }
-  removed_.clear();
+  keep_idle(records);
+}
+
+void RunningService::keep_idle(Records& records) {
+  idle_.clear();
   for (auto& [name, record] : records) {
-    if (!record.is_forgotten) removed_.push_back(std::move(record));
+    if (!record.is_forgotten && !record.name.empty()) idle_.push_back(std::move(record));
   }
 }
 
 void RunningService::start() {
   const std::scoped_lock locks(steering_, layout_);
   for (const auto& [name, source] : sources_) {
-    if (!source->is_started()) source->start();
+    if (source->is_started()) continue;
+    // Until the cluster's records are read, all of it may be needed, and an empty log doesn't know where to begin.
+    if (cluster_) source->keep_from(0);
+    if (!cluster_ || tenure_of(name) || source->relay().log.end()) source->start();
   }
   for (const auto& [name, pipe] : pipes_) pipe->start();
   if (canal_) canal_->start();
@@ -162,6 +205,7 @@ void RunningService::set_reload_error(std::string error) {
 }
 
 void RunningService::keep_house() {
+  if (cluster_) follow_cluster();
   for (const auto& [name, source] : sources_) source->keep_house(false);
 }
 
@@ -169,6 +213,7 @@ void RunningService::shut_down() {
   if (canal_) canal_->stop();
   const std::scoped_lock steering(steering_);
   if (std::exchange(is_shut_down_, true)) return;
+  if (cluster_) leave_cluster();
   halt_what_differs({});
   const std::scoped_lock layout(layout_);
   for (const auto& [name, source] : sources_) {
@@ -184,12 +229,20 @@ ServiceStatus RunningService::status() {
                        reload_error_};
   for (const auto& [name, source] : sources_) status.sources.push_back(source->status());
   for (const auto& [name, pipe] : pipes_) status.pipes.push_back(pipe->status());
-  for (const PipeRecord& record : removed_)
-    status.pipes.emplace_back(status_of(record)).health.state = RunState::kRemoved;
+  for (const PipeRecord& record : idle_) {
+    if (pipes_.contains(record.name)) continue;
+    status.pipes.emplace_back(status_of(record)).health.state = idle_state(record, written_);
+  }
+  if (cluster_) add_cluster_status(status);
   return status;
 }
 
 std::string RunningService::command(const PipeCommand& command) {
+  std::optional<std::string> result = cluster_ ? send_to_leader(command) : std::nullopt;
+  return result ? std::move(*result) : command_here(command);
+}
+
+std::string RunningService::command_here(const PipeCommand& command) {
   const std::scoped_lock steering(steering_);
   if (is_shut_down_) fail(ErrorKind::kConnection, "the service is stopping; run the command again");
   const auto found = pipes_.find(command.pipe);
@@ -199,7 +252,10 @@ std::string RunningService::command(const PipeCommand& command) {
 }
 
 std::string RunningService::command_removed(const PipeCommand& command) {
-  PipeRecord record = find_record(data_->pipes(), command.pipe);
+  PipeRecord record = find_record(cluster_ ? cluster_records() : data_->pipes(), command.pipe);
+  if (idle_state(record, written_) != RunState::kRemoved) {
+    fail(ErrorKind::kConnection, "this node has just stopped leading the pipe's source; run the command again");
+  }
   if (command.verb != PipeCommand::Verb::kForget) {
     fail(ErrorKind::kUsage, "the pipe {} is not in the configuration; add it again, or run rowtap pipe forget",
          command.pipe);
@@ -207,10 +263,10 @@ std::string RunningService::command_removed(const PipeCommand& command) {
   record.is_paused = false;
   record.fault.reset();
   std::string result = apply_command(command, record);
-  data_->save(record, true);
+  save_removed(record);
   remove_path(data_->catch_up_path(record.name));
   const std::scoped_lock layout(layout_);
-  std::erase_if(removed_, [&](const PipeRecord& removed) { return removed.name == record.name; });
+  std::erase_if(idle_, [&](const PipeRecord& removed) { return removed.name == record.name; });
   return result;
 }
 

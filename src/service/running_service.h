@@ -17,14 +17,24 @@
 
 namespace rowtap {
 
+struct ClusterSeat;
+namespace cluster {
+class Term;
+}
+namespace zk {
+class Session;
+}
+
 // The sources and pipes of one process. All but the overrides is for the thread that made it.
 class RunningService final : public ServiceControl, public canal::Directory {
  public:
-  explicit RunningService(std::unique_ptr<DataDir> data) noexcept : data_(std::move(data)) {}
+  explicit RunningService(std::unique_ptr<DataDir> data) noexcept;
   RunningService(const RunningService&) = delete;
   RunningService& operator=(const RunningService&) = delete;
-  ~RunningService() override { shut_down(); }
+  ~RunningService() override;
 
+  // Call it first. In a cluster, `bell` rings when keep_house() is due at once. Throws Stopped too.
+  void join(const std::optional<cluster::ClusterConfig>& config, Doorbell& bell, const StopSignal& stop);
   // Takes the sources and pipes that differ out of service, and sets up the new ones for start(). A configuration that
   // doesn't fit the servers' tables throws ErrorKind::kUsage before anything has changed. Throws Stopped too.
   void configure(const ServiceConfig& written, const StopSignal& stop);
@@ -48,8 +58,12 @@ class RunningService final : public ServiceControl, public canal::Directory {
   Surveys survey(const ServiceConfig& config, Sources& added, Records& records, const StopSignal& stop);
   void halt_what_differs(const ServiceConfig& config);
   void adopt_pipes(const ServiceConfig& config, Sources& added, const Surveys& surveys);
+  bool take_on(PipeRecord& record, const PipeConfig& pipe, bool source_has_begun,
+               const std::optional<TableSurvey>& survey);
+  void keep_idle(Records& records);
   void replace(const ServiceConfig& config, Sources& added, Records& records);
   Source& source_named(const std::string& name, Sources& added);
+  std::string command_here(const PipeCommand& command);
   std::string command_removed(const PipeCommand& command);
   std::string carry_out(const PipeCommand& command, Pipe& pipe);
 
@@ -60,7 +74,28 @@ class RunningService final : public ServiceControl, public canal::Directory {
   Pipe& add_subscriber(Pipe& first, std::int64_t client_id);
   void drop_subscriber(const std::string& name);
 
+  // Null unless this node leads the source in a cluster.
+  [[nodiscard]] std::shared_ptr<Tenure> tenure_of(const std::string& source) const;
+  // For a source whose pipes run here.
+  [[nodiscard]] RecordStore& store_of(const std::string& source) const;
+  std::vector<PipeRecord> cluster_records();
+  void follow_cluster();
+  void follow_terms();
+  void lead(const std::shared_ptr<cluster::Term>& term);
+  void step_down(const std::vector<std::string>& sources);
+  void leave_cluster();
+  bool start_source(Source& source, const std::vector<const PipeRecord*>& records, zk::Session& session);
+  void stand_by(zk::Session& session);
+  void offer_sources();
+  void publish_canal_nodes(zk::Session& session);
+  // Nothing if the command is for this node.
+  std::optional<std::string> send_to_leader(const PipeCommand& command);
+  void save_removed(const PipeRecord& record);
+  void add_cluster_status(ServiceStatus& status) const;
+
   std::unique_ptr<DataDir> data_;
+  // Null outside a cluster.
+  std::unique_ptr<ClusterSeat> cluster_;
   // Before the pipes, which hold its requests.
   std::unique_ptr<canal::Server> canal_;
   const std::chrono::steady_clock::time_point started_at_ = std::chrono::steady_clock::now();
@@ -69,9 +104,11 @@ class RunningService final : public ServiceControl, public canal::Directory {
   std::mutex steering_;
   std::shared_mutex layout_;
   bool is_shut_down_ = false;
+  ServiceConfig written_;
   Sources sources_;
   std::map<std::string, std::unique_ptr<Pipe>> pipes_;
-  std::vector<PipeRecord> removed_;
+  // Of pipes that are removed, or run on another node.
+  std::vector<PipeRecord> idle_;
   std::string reload_error_;
 };
 

@@ -1,5 +1,6 @@
 #include "service/service.h"
 
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <thread>
@@ -30,19 +31,25 @@ class Signals {
   }
 
   [[nodiscard]] const StopSignal& stop() const noexcept { return stop_; }
-  // False after a second without one, and at a stop.
-  bool await_hangup() { return bell_.wait(1s) && !stop_.raised(); }
+  [[nodiscard]] Doorbell& bell() noexcept { return bell_; }
+  // False after a second without one, at a stop, and when the bell rings for another reason.
+  bool await_hangup() {
+    bell_.wait(1s);
+    return has_hung_up_.exchange(false) && !stop_.raised();
+  }
 
  private:
   void take() {
     for (int signal = SIGHUP; signal == SIGHUP; bell_.ring()) {
       sigwait(&taken_, &signal);
       if (signal != SIGHUP) stop_.raise();
+      has_hung_up_ = signal == SIGHUP;
     }
   }
 
   sigset_t taken_{};
   StopSignal stop_;
+  std::atomic<bool> has_hung_up_ = false;
   Doorbell bell_;
   std::thread thread_;
 };
@@ -65,6 +72,8 @@ void reload(RunningService& service, const ServiceConfig& first, const std::func
     if (config.data_dir != first.data_dir) fail(ErrorKind::kUsage, "data_dir has changed, which takes a restart");
     service.configure(config, stop);
     configure_log(config.log);
+    if (config.cluster != first.cluster)
+      log(LogLevel::kWarning, {}, {}, "[cluster] has changed, which takes a restart");
     if (config.admin != first.admin) log(LogLevel::kWarning, {}, {}, "[admin] has changed, which takes a restart");
   } catch (const Error& refusal) {
     error = refusal.what();
@@ -83,13 +92,14 @@ void run_service(const std::function<ServiceConfig()>& load) {
   configure_log(config.log);
   try {
     RunningService service(lock_data_dir(config.data_dir, signals.stop()));
+    service.join(config.cluster, signals.bell(), signals.stop());
     service.configure(config, signals.stop());
     const AdminServer admin(config.admin, config.data_dir, service);
     service.start();
     log(LogLevel::kInfo, {}, {}, fmt::format("rowtap {} has started in {}", ROWTAP_VERSION, config.data_dir));
     while (!signals.stop().raised()) {
-      if (signals.await_hangup()) reload(service, config, load, signals.stop());
       service.keep_house();
+      if (signals.await_hangup()) reload(service, config, load, signals.stop());
     }
     service.shut_down();
   } catch (const Stopped&) {

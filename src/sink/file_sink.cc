@@ -86,6 +86,7 @@ class FileSettings final : public SinkSettings {
   [[nodiscard]] std::string needs_whole_rows(const Table& /*table*/, bool /*ignores_case*/) const override {
     return why_whole_rows(options_.format);
   }
+  [[nodiscard]] bool has_local_checkpoint() const override { return true; }
   [[nodiscard]] std::string target() const override { return "file:" + options_.path; }
 
  private:

@@ -2,12 +2,16 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "source/place.h"
 
 namespace rowtap {
+
+// Names a catalog in a cluster's store; null for none.
+using SchemaName = std::shared_ptr<const std::string>;
 
 // How far a pipe has got, in the source's terms alone, so that it holds without the relay log and after a failover.
 struct Checkpoint {
@@ -23,6 +27,8 @@ struct Checkpoint {
   std::string snapshot;
   // The number of the last SnapshotOrder that `snapshot` has taken in.
   std::int64_t order = 0;
+  // In a cluster: the tables at `place`. Whoever moves that must replace this.
+  SchemaName schema;
 };
 
 // One line of JSON. Reading throws ErrorKind::kCorrupt, or kState for a newer version; `where` begins the message.

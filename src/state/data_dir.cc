@@ -77,4 +77,27 @@ void DataDir::save(std::span<const PipeRecord> records, bool survives_power_loss
   });
 }
 
+std::optional<Membership> DataDir::membership() {
+  const std::scoped_lock lock(mutex_);
+  bool has_table = false;
+  database_.run("SELECT 1 FROM sqlite_schema WHERE name = 'membership'", {},
+                [&](const Database::Row&) { has_table = true; });
+  std::optional<Membership> found;
+  if (!has_table) return found;
+  database_.run("SELECT node, cluster FROM membership", {}, [&](const Database::Row& row) {
+    found = {std::string(row.text(0)), std::string(row.text(1))};
+  });
+  return found;
+}
+
+void DataDir::set_membership(const std::optional<Membership>& membership) {
+  const std::scoped_lock lock(mutex_);
+  database_.transact(true, [&] {
+    database_.run("DROP TABLE IF EXISTS membership");
+    if (!membership) return;
+    database_.run("CREATE TABLE membership (node TEXT NOT NULL, cluster TEXT NOT NULL)");
+    database_.run("INSERT INTO membership VALUES (?1, ?2)", {membership->node, membership->cluster});
+  });
+}
+
 }  // namespace rowtap

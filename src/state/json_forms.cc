@@ -103,6 +103,7 @@ void to_json(Json& json, const Checkpoint& checkpoint) {
   if (!checkpoint.filter.empty()) json["filter"] = checkpoint.filter;
   if (!checkpoint.snapshot.empty()) json["snapshot"] = checkpoint.snapshot;
   if (checkpoint.order != 0) json["order"] = checkpoint.order;
+  if (checkpoint.schema) json["schema"] = *checkpoint.schema;
 }
 
 void from_json(const Json& json, Checkpoint& checkpoint) {
@@ -128,6 +129,8 @@ void from_json(const Json& json, Checkpoint& checkpoint) {
   read_if_present(json, "filter", checkpoint.filter);
   read_if_present(json, "snapshot", checkpoint.snapshot);
   read_if_present(json, "order", checkpoint.order);
+  if (json.contains("schema"))
+    checkpoint.schema = std::make_shared<const std::string>(json["schema"].get<std::string>());
 }
 
 void to_json(Json& json, const ChangeName& name) {
@@ -224,6 +227,7 @@ void to_json(Json& json, const PipeRecord& record) {
   write_if_present(json, "subscription", record.subscription);
   if (record.is_vacant) json["vacant"] = true;
   write_if_present(json, "origin", record.origin);
+  if (!record.node.empty()) json["node"] = record.node;
 }
 
 void from_json(const Json& json, PipeRecord& record) {
@@ -251,6 +255,7 @@ void from_json(const Json& json, PipeRecord& record) {
   read_if_present(json, "subscription", record.subscription);
   record.is_vacant = json.value("vacant", false);
   read_if_present(json, "origin", record.origin);
+  read_if_present(json, "node", record.node);
 }
 
 std::string to_json(const Checkpoint& checkpoint) { return text_of(checkpoint); }

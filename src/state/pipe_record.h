@@ -97,6 +97,9 @@ struct PipeRecord {
   // Where a further client begins: behind the last start, rewind, skip or change of keys.
   std::optional<Checkpoint> origin;
 
+  // In a cluster: Membership::node of the data directory that it last ran on.
+  std::string node;
+
   void add_order(SnapshotOrder::Kind kind, SnapshotRequest request = {});
   [[nodiscard]] bool has_waiting_order() const noexcept {
     return !orders.empty() && (!checkpoint || checkpoint->order < orders.back().number);

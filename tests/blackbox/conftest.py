@@ -8,12 +8,14 @@ from pathlib import Path
 import pytest
 from canal_pipe import CanalPipe
 from mysqlbinlogs import Mysqlbinlogs
+from nodes import Nodes
 from redis_pipe import RedisPipe
 from redis_servers import Redis
 from scene import Scene
 from search_servers import SearchServer
 from servers import FLAVORS, NotInstalled, Server, program
 from sink_table import SinkTable
+from zookeeper_servers import ZooKeeper
 
 from cli import Cli
 from service import Service
@@ -161,3 +163,17 @@ def canal(scene: Scene, service: Service) -> Iterator[CanalPipe]:
     """A table `t` in `scene`, and the destination `example`, not yet started."""
     with ExitStack() as stack:
         yield CanalPipe(scene, service, stack)
+
+
+@pytest.fixture(scope="session")
+def zookeeper() -> Iterator[ZooKeeper]:
+    """Shared between tests: use a chroot of your own."""
+    with ZooKeeper() as running:
+        yield running
+
+
+@pytest.fixture
+def nodes(rowtap: Path, tmp_path: Path, scene: Scene, zookeeper: ZooKeeper) -> Iterator[Nodes]:
+    """Two nodes of a cluster on `scene`, not yet configured or started."""
+    with ExitStack() as stack:
+        yield Nodes(rowtap, tmp_path, scene, zookeeper, stack)

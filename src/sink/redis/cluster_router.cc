@@ -38,8 +38,10 @@ std::size_t slot_of(std::string_view key) noexcept {
   return crc % kSlotCount;
 }
 
-ClusterRouter::ClusterRouter(std::unique_ptr<Connection> seed, const Address& address, const StopSignal& stop)
-    : address_(&address), stop_(&stop) {
+ClusterRouter::ClusterRouter(std::unique_ptr<Connection> seed, const Address& address, const StopSignal& stop,
+                             Greeter greet)
+    : address_(&address), stop_(&stop), greet_(std::move(greet)) {
+  if (greet_) greet_(*seed);
   nodes_.push_back({seed->endpoint(), std::move(seed)});
   read_slots(connection_to(0));
 }
@@ -132,7 +134,10 @@ std::size_t ClusterRouter::node_at(Endpoint endpoint, const Connection& informan
 
 Connection& ClusterRouter::connection_to(std::size_t node) {
   std::unique_ptr<Connection>& connection = nodes_[node].connection;
-  if (!connection) connection = std::make_unique<Connection>(nodes_[node].endpoint, *address_, *stop_);
+  if (connection) return *connection;
+  auto fresh = std::make_unique<Connection>(nodes_[node].endpoint, *address_, *stop_);
+  if (greet_) greet_(*fresh);
+  connection = std::move(fresh);
   return *connection;
 }
 

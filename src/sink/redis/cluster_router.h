@@ -20,8 +20,11 @@ class ClusterRouter {
   // Gets each command's number, counted by add(), and its last reply, which may be an error.
   using Listener = std::function<void(std::size_t, Reply, const Connection&)>;
 
+  // Sees each connection before it is used; may be empty.
+  using Greeter = std::function<void(Connection&)>;
+
   // The address and the signal must outlive it.
-  ClusterRouter(std::unique_ptr<Connection> seed, const Address& address, const StopSignal& stop);
+  ClusterRouter(std::unique_ptr<Connection> seed, const Address& address, const StopSignal& stop, Greeter greet);
 
   // Append one command to what this returns.
   Buffer& add(std::string_view key);
@@ -62,6 +65,7 @@ class ClusterRouter {
 
   const Address* address_;
   const StopSignal* stop_;
+  Greeter greet_;
   std::vector<Node> nodes_;
   std::vector<std::size_t> owners_;
   std::vector<std::size_t> masters_;

@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "base/words.h"
+#include "pipe/tenure.h"
 #include "sink/redis/key_register.h"
 #include "sink/redis/store.h"
 #include "sink/redis/verify.h"
@@ -45,6 +46,7 @@ class RedisSink final : public Sink {
   std::optional<std::string> open() override {
     store_ = open_store(settings_->address, checkpoint_key_, context_);
     Checkpoint checkpoint = store_->claim();
+    if (context_.tenure != nullptr) context_.tenure->prove();
     for (Connection* master : store_->masters()) warn_of_eviction(*master);
     register_.load(checkpoint.notes);
     register_.sweep(*store_);

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "sink/redis/cluster_store.h"
+#include "sink/redis/eviction.h"
 #include "sink/redis/single_store.h"
 
 namespace rowtap::redis {
@@ -43,7 +44,8 @@ std::unique_ptr<Store> open_store(const Address& address, const std::string& che
   if (connection->role() != Connection::Role::kClusterNode) {
     return make_single_store(std::move(connection), nullptr, checkpoint_key);
   }
-  return make_cluster_store(ClusterRouter(std::move(connection), address, *context.abort), checkpoint_key);
+  ClusterRouter router(std::move(connection), address, *context.abort, evictor(checkpoint_key, context));
+  return make_cluster_store(std::move(router), checkpoint_key);
 }
 
 }  // namespace rowtap::redis

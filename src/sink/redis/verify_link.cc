@@ -8,8 +8,8 @@ VerifyLink::VerifyLink(const Address& address, const std::string& checkpoint_key
     : store_(open_store(address, checkpoint_key, context)), master_(store_->masters().front()) {
   if (!address.master_name.empty()) sentinels_.emplace(address, context);
   if (master_->role() == Connection::Role::kClusterNode) {
-    router_.emplace(std::make_unique<Connection>(master_->endpoint(), address, *context.abort), address,
-                    *context.abort);
+    router_.emplace(std::make_unique<Connection>(master_->endpoint(), address, *context.abort), address, *context.abort,
+                    nullptr);
   }
 }
 

@@ -1,8 +1,7 @@
 #include "sink/search/checkpoint.h"
 
-#include <random>
-
 #include "base/fail.h"
+#include "base/random_id.h"
 #include "base/words.h"
 #include "sink/search/indexes.h"
 
@@ -110,8 +109,7 @@ PipeState CheckpointDocument::claim() {
   std::optional<PipeState> stored = read();
   if (!stored) prepare_index();
   PipeState state = stored ? std::move(*stored) : PipeState{.versions = Versions::first_record()};
-  std::random_device chance;
-  state.writer = fmt::format("{:08x}{:08x}", chance(), chance());
+  state.writer = random_id();
   write(state);
   return state;
 }

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/words.h"
+#include "pipe/tenure.h"
 #include "sink/search/bulk.h"
 #include "sink/search/indexes.h"
 #include "sink/search/register.h"
@@ -36,6 +37,7 @@ class SearchSink final : public Sink {
 
   std::optional<std::string> open() override {
     state_ = checkpoint_.claim();
+    if (context_.tenure != nullptr) context_.tenure->prove();
     if (register_.review_indexes()) checkpoint_.write(state_);
     sweep();
     versions_ = Versions(state_.versions);

@@ -1,0 +1,307 @@
+// The part of RunningService that runs a source's pipes while this node leads it, and stands by otherwise.
+
+#include <algorithm>
+
+#include "admin/routes.h"
+#include "base/fail.h"
+#include "cluster/cluster_status.h"
+#include "cluster/errands.h"
+#include "cluster/records.h"
+#include "service/adoption.h"
+#include "service/cluster_seat.h"
+#include "service/running_service.h"
+#include "service/standby.h"
+
+namespace rowtap {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = ClusterSeat::Clock;
+
+// A sink that shuts a deposed leader out need not be waited for.
+constexpr auto kFencedDrain = 300ms;
+
+std::vector<const PipeRecord*> records_of(const std::string& source, const ServiceConfig& config,
+                                          const std::map<std::string, PipeRecord>& records) {
+  std::vector<const PipeRecord*> found;
+  for (const auto& [name, record] : records) {
+    const auto pipe = std::ranges::find(config.pipes, destination_of(name), &PipeConfig::name);
+    if (pipe != config.pipes.end() && pipe->source == source && !record.is_forgotten) found.push_back(&record);
+  }
+  return found;
+}
+
+bool has_pipes(const std::string& source, const ServiceConfig& config) {
+  return std::ranges::count(config.pipes, source, &PipeConfig::source) > 0;
+}
+
+// For errands, which are never sent on.
+class LocalCommands final : public ServiceControl {
+ public:
+  explicit LocalCommands(std::function<std::string(const PipeCommand&)> carry_out) : carry_out_(std::move(carry_out)) {}
+
+  ServiceStatus status() override { return {}; }
+  std::string command(const PipeCommand& command) override { return carry_out_(command); }
+
+ private:
+  std::function<std::string(const PipeCommand&)> carry_out_;
+};
+
+}  // namespace
+
+void RunningService::join(const std::optional<cluster::ClusterConfig>& config, Doorbell& bell, const StopSignal& stop) {
+  if (config) {
+    cluster_ = std::make_unique<ClusterSeat>(*config, *data_, bell);
+    cluster_->elector.await_joining(stop);
+  } else if (data_->membership()) {
+    log(LogLevel::kWarning, {}, {},
+        "the data directory was that of a cluster's node; pipes whose sinks keep no checkpoint repeat what other nodes "
+        "have delivered since it last ran");
+    data_->set_membership(std::nullopt);
+  }
+}
+
+std::shared_ptr<Tenure> RunningService::tenure_of(const std::string& source) const {
+  return cluster_ && cluster_->terms.contains(source) ? cluster_->terms.at(source) : nullptr;
+}
+
+RecordStore& RunningService::store_of(const std::string& source) const {
+  return cluster_ ? static_cast<RecordStore&>(*cluster_->terms.at(source)) : *data_;
+}
+
+std::vector<PipeRecord> RunningService::cluster_records() {
+  std::vector<PipeRecord> records =
+      cluster::read_records(*cluster_->elector.session(), cluster_->elector.layout()).records;
+  std::vector<PipeRecord> changed;
+  for (const PipeRecord& record : records) {
+    std::string json = to_json(record);
+    if (std::exchange(cluster_->copies[record.name], json) != json) changed.push_back(record);
+  }
+  try {
+    data_->save(changed, false);
+  } catch (const Error&) {
+    // The source tells of a full disk, and the copies are only for a cluster that loses its state.
+    cluster_->copies.clear();
+  }
+  return records;
+}
+
+void RunningService::follow_cluster() {
+  {
+    const std::scoped_lock steering(steering_);
+    follow_terms();
+    offer_sources();
+  }
+  try {
+    const std::shared_ptr<zk::Session> session = cluster_->elector.session();
+    if (Clock::now() >= cluster_->next_round) {
+      const std::scoped_lock steering(steering_);
+      publish_canal_nodes(*session);
+      stand_by(*session);
+      for (const auto& [source, term] : cluster_->terms) term->tidy();
+      cluster_->next_round = Clock::now() + 900ms;
+    }
+    LocalCommands commands([this](const PipeCommand& command) { return command_here(command); });
+    cluster::run_errands(
+        *session, cluster_->elector.layout(),
+        [this](const std::string& source) { return tenure_of(source) ? cluster_->terms.at(source).get() : nullptr; },
+        [&](const HttpRequest& request) { return answer(commands, request); });
+    cluster_->problem.clear();
+  } catch (const Error& error) {
+    // The elector tells of outages.
+    if (error.kind() == ErrorKind::kConnection || std::exchange(cluster_->problem, error.what()) == error.what())
+      return;
+    log(LogLevel::kWarning, "cluster", cluster_->elector.config().name, error.what());
+  }
+}
+
+void RunningService::follow_terms() {
+  std::vector<std::string> ending;
+  for (const auto& [source, term] : cluster_->terms) {
+    if (!term->holds() || term->is_asked_to_end() || !sources_.contains(source)) ending.push_back(source);
+  }
+  step_down(ending);
+  for (const std::shared_ptr<cluster::Term>& term : cluster_->elector.terms()) {
+    const std::string& source = term->source();
+    if (!term->holds() || cluster_->terms.contains(source)) continue;
+    if (!sources_.contains(source)) {
+      term->end();
+      continue;
+    }
+    try {
+      lead(term);
+    } catch (const Error& error) {
+      cluster_->unfit_until[source] = Clock::now() + cluster_->elector.config().zookeeper.session_timeout;
+      offer_sources();
+      term->end(error.what());
+      step_down({source});
+    }
+  }
+}
+
+void RunningService::lead(const std::shared_ptr<cluster::Term>& term) {
+  const std::string& name = term->source();
+  Source& source = *sources_.at(name);
+  {
+    const std::scoped_lock layout(layout_);
+    cluster_->terms[name] = term;
+  }
+  Records records = stored_records();
+  const ServiceConfig config = with_subscribers(written_, records);
+  const bool has_begun = start_source(source, records_of(name, config, records), *cluster_->elector.session());
+  std::vector<PipeConfig> pipes;
+  std::ranges::copy_if(config.pipes, std::back_inserter(pipes), [&](const auto& pipe) { return pipe.source == name; });
+  const bool has_changed =
+      std::ranges::any_of(pipes, [&](const PipeConfig& pipe) { return records[pipe.name].digest != pipe.digest; });
+  const std::optional<TableSurvey> survey = has_changed ? TableSurvey::of_history(source) : std::nullopt;
+  std::vector<PipeRecord> changed;
+  for (const PipeConfig& pipe : pipes) {
+    if (take_on(records[pipe.name], pipe, has_begun, survey)) changed.push_back(records[pipe.name]);
+  }
+  term->save(changed, true);
+
+  const std::scoped_lock layout(layout_);
+  for (const PipeConfig& pipe : pipes) {
+    (pipes_[pipe.name] = std::make_unique<Pipe>(*data_, source, pipe, records.at(pipe.name), term))->start();
+  }
+  cluster_->next_round = {};
+  log(LogLevel::kInfo, "source", name, fmt::format("this node leads it, in epoch {}", term->epoch()));
+}
+
+void RunningService::step_down(const std::vector<std::string>& sources) {
+  if (sources.empty()) return;
+  std::vector<Pipe*> pipes;
+  for (const auto& [name, pipe] : pipes_) {
+    if (std::ranges::count(sources, pipe->config().source) > 0) pipes.push_back(pipe.get());
+  }
+  for (Pipe* pipe : pipes) pipe->ask_to_halt();
+  const Clock::time_point asked_at = Clock::now();
+  const Clock::time_point deadline = Pipe::default_deadline();
+  for (Pipe* pipe : pipes) {
+    const bool is_fenced = pipe->keeper().copy().sink_has_checkpoint && !pipe->config().sink->has_local_checkpoint();
+    pipe->await_halt(is_fenced ? asked_at + kFencedDrain : deadline);
+  }
+  for (const std::string& source : sources) {
+    cluster::Term& term = *cluster_->terms.at(source);
+    if (term.holds()) log(LogLevel::kInfo, "source", source, "this node hands it over");
+    term.end(term.holds() ? "" : cluster::Term::kLapse);
+  }
+  cluster_->elector.wake();
+  for (Pipe* pipe : pipes) pipe->halt();
+
+  const std::scoped_lock layout(layout_);
+  for (Pipe* pipe : pipes) {
+    PipeRecord record = pipe->keeper().copy();
+    std::erase_if(idle_, [&](const PipeRecord& old) { return old.name == record.name; });
+    pipes_.erase(idle_.emplace_back(std::move(record)).name);
+  }
+  for (const std::string& source : sources) cluster_->terms.erase(source);
+  cluster_->next_round = {};
+}
+
+void RunningService::leave_cluster() {
+  cluster_->elector.offer({});
+  std::vector<std::string> sources;
+  for (const auto& [source, term] : cluster_->terms) sources.push_back(source);
+  step_down(sources);
+  try {
+    if (cluster_->elector.roll()) cluster_records();
+  } catch (const Error&) {
+    // The copies lag, as after a crash.
+  }
+  cluster_->elector.leave();
+}
+
+// Gives whether its relay log has begun, or begins at a stored position.
+bool RunningService::start_source(Source& source, const std::vector<const PipeRecord*>& records, zk::Session& session) {
+  const bool has_log = source.relay().log.end().has_value();
+  const Checkpoint* oldest = has_log || awaits_first_start(records) ? nullptr : oldest_checkpoint(records);
+  if (source.is_started()) return has_log || oldest != nullptr;
+  std::optional<Source::Seed> seed;
+  if (oldest != nullptr) {
+    seed = {oldest->place};
+    if (oldest->schema) seed->catalog = cluster::read_catalog(session, cluster_->elector.layout(), *oldest->schema);
+    log(LogLevel::kInfo, "source", source.config().name, "begins at the cluster's position " + seed->place.to_string());
+  }
+  const std::scoped_lock layout(layout_);
+  source.start(std::move(seed));
+  return has_log || oldest != nullptr;
+}
+
+void RunningService::stand_by(zk::Session& session) {
+  Records records = stored_records();
+  for (const auto& [name, source] : sources_) {
+    const std::vector<const PipeRecord*> own = records_of(name, written_, records);
+    source->keep_from(first_needed_segment(source->relay().log, own));
+    // Else it would begin elsewhere than its leader's.
+    const bool knows_start =
+        !has_pipes(name, written_) || (!awaits_first_start(own) && oldest_checkpoint(own) != nullptr);
+    if (knows_start) start_source(*source, own, session);
+  }
+  const std::scoped_lock layout(layout_);
+  keep_idle(records);
+}
+
+void RunningService::offer_sources() {
+  cluster::Offer offer;
+  std::vector<std::pair<std::string, std::string>> digests;
+  digests.reserve(written_.pipes.size());
+  for (const PipeConfig& pipe : written_.pipes) digests.emplace_back(pipe.name, pipe.digest);
+  std::ranges::sort(digests);
+  offer.digest = Section::from_flags(digests).digest();
+  for (const auto& [name, source] : sources_) {
+    if (const std::uint32_t id = source->config().server_id; id != 0) {
+      offer.server_ids.push_back(fmt::format("{}={}", name, id));
+    }
+    if (Clock::now() >= cluster_->unfit_until[name]) offer.sources[name] = fitness_of(source->status());
+  }
+  cluster_->elector.offer(std::move(offer));
+}
+
+void RunningService::publish_canal_nodes(zk::Session& session) {
+  if (!canal_) return;
+  cluster::CanalNodes::Destinations destinations;
+  for (const PipeConfig& pipe : written_.pipes) {
+    if (!pipe.sink->has_outlet()) continue;
+    destinations[pipe.name] = tenure_of(pipe.source) ? cluster_->terms.at(pipe.source).get() : nullptr;
+  }
+  const std::string address = canal_->public_address(session.local_host());
+  if (std::ranges::count(address, ':') != 1) {
+    if (std::exchange(cluster_->has_warned_of_address, true)) return;
+    return log(
+        LogLevel::kWarning, {}, {},
+        fmt::format("Canal's clients can't read the address {}, so they won't find this node; set canal.advertise",
+                    address));
+  }
+  cluster_->canal_nodes.publish(session, cluster_->elector.layout(), address, destinations);
+}
+
+std::optional<std::string> RunningService::send_to_leader(const PipeCommand& command) {
+  std::shared_lock layout(layout_);
+  const auto pipe = std::ranges::find(written_.pipes, destination_of(command.pipe), &PipeConfig::name);
+  if (pipe == written_.pipes.end() || tenure_of(pipe->source)) return std::nullopt;
+  const std::string source = pipe->source;
+  layout.unlock();
+  return cluster::send_errand(*cluster_->elector.session(), cluster_->elector.layout(), source, command);
+}
+
+// No source's epoch covers it.
+void RunningService::save_removed(const PipeRecord& record) {
+  if (!cluster_) return data_->save(record, true);
+  (void)cluster_->elector.session()->attempt(
+      {{zk::Step::Kind::kSet, cluster_->elector.layout().pipe(record.name), to_json(record)}});
+}
+
+void RunningService::add_cluster_status(ServiceStatus& status) const {
+  cluster::add_cluster_status(status, cluster_->elector);
+  for (SourceStatus& source : status.sources) {
+    const std::shared_ptr<Tenure> tenure = tenure_of(source.name);
+    source.is_leader = tenure && tenure->holds();
+  }
+  for (const PipeConfig& pipe : written_.pipes) {
+    if (std::ranges::count(status.pipes, pipe.name, &PipeStatus::name) > 0) continue;
+    status.pipes.push_back({.name = pipe.name, .source = pipe.source, .sink = pipe.sink->target()});
+  }
+}
+
+}  // namespace rowtap

@@ -23,6 +23,11 @@ if(ROWTAP_TESTS)
   endforeach()
 endif()
 
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  target_sources(rowtap_program PRIVATE support/thread_sanitizer.cc)
+  set_target_properties(rowtap_program PROPERTIES ENABLE_EXPORTS ON)
+endif()
+
 # tools/NAME.cc lets a black-box test look inside one layer.
 file(GLOB tools CONFIGURE_DEPENDS tools/*.cc)
 foreach(source IN LISTS tools)

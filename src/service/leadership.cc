@@ -134,7 +134,7 @@ void RunningService::follow_terms() {
       cluster_->unfit_until[source] = Clock::now() + cluster_->elector.config().zookeeper.session_timeout;
       offer_sources();
       term->end(error.what());
-      step_down({source});
+      cluster_->elector.wake();
     }
   }
 }
@@ -142,11 +142,7 @@ void RunningService::follow_terms() {
 void RunningService::lead(const std::shared_ptr<cluster::Term>& term) {
   const std::string& name = term->source();
   Source& source = *sources_.at(name);
-  {
-    const std::scoped_lock layout(layout_);
-    cluster_->terms[name] = term;
-  }
-  Records records = stored_records();
+  Records records = with_running(cluster_records());
   const ServiceConfig config = with_subscribers(written_, records);
   const bool has_begun = start_source(source, records_of(name, config, records), *cluster_->elector.session());
   std::vector<PipeConfig> pipes;
@@ -161,6 +157,7 @@ void RunningService::lead(const std::shared_ptr<cluster::Term>& term) {
   term->save(changed, true);
 
   const std::scoped_lock layout(layout_);
+  cluster_->terms[name] = term;
   for (const PipeConfig& pipe : pipes) {
     (pipes_[pipe.name] = std::make_unique<Pipe>(*data_, source, pipe, records.at(pipe.name), term))->start();
   }
@@ -229,7 +226,7 @@ bool RunningService::start_source(Source& source, const std::vector<const PipeRe
 }
 
 void RunningService::stand_by(zk::Session& session) {
-  Records records = stored_records();
+  Records records = with_running(cluster_records());
   for (const auto& [name, source] : sources_) {
     const std::vector<const PipeRecord*> own = records_of(name, written_, records);
     source->keep_from(first_needed_segment(source->relay().log, own));

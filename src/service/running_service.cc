@@ -50,10 +50,14 @@ RunningService::RunningService(std::unique_ptr<DataDir> data) noexcept : data_(s
 RunningService::~RunningService() { shut_down(); }
 
 RunningService::Records RunningService::stored_records() {
-  Records records;
   // A node that leads nothing can do with its copies.
   const bool asks_cluster = cluster_ && (!cluster_->terms.empty() || cluster_->elector.roll());
-  for (PipeRecord& record : asks_cluster ? cluster_records() : data_->pipes()) records.emplace(record.name, record);
+  return with_running(asks_cluster ? cluster_records() : data_->pipes());
+}
+
+RunningService::Records RunningService::with_running(const std::vector<PipeRecord>& stored) const {
+  Records records;
+  for (const PipeRecord& record : stored) records.emplace(record.name, record);
   for (const auto& [name, pipe] : pipes_) records[name] = pipe->keeper().copy();
   return records;
 }

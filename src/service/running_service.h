@@ -55,6 +55,7 @@ class RunningService final : public ServiceControl, public canal::Directory {
   using Surveys = std::map<std::string, std::optional<TableSurvey>>;
 
   Records stored_records();
+  [[nodiscard]] Records with_running(const std::vector<PipeRecord>& stored) const;
   Surveys survey(const ServiceConfig& config, Sources& added, Records& records, const StopSignal& stop);
   void halt_what_differs(const ServiceConfig& config);
   void adopt_pipes(const ServiceConfig& config, Sources& added, const Surveys& surveys);

@@ -174,7 +174,7 @@ def test_the_timeout_that_zookeeper_grants_counts(nodes):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ("", "cluster.zookeeper"),
+        ("", "zookeeper is missing"),
         ('zookeper = "zk"', "did you mean zookeeper"),
         ('zookeeper = "zk:0"', "a port must be"),
         ('zookeeper = "zk1/a,zk2/a"', "the chroot stands once"),

@@ -57,7 +57,6 @@ def test_an_empty_disk_takes_over_with_the_columns_of_the_time(nodes, redis, rec
 def test_a_pipe_behind_the_new_leaders_relay_log_has_its_columns(nodes, receiver):
     scene = nodes.scene
     scene.sql("CREATE TABLE pair (id INT PRIMARY KEY, x INT, y INT)")
-    scene.restart_log()
     nodes.add_pipe("hook", receiver.origin)
     nodes.configure(nodes.a).start()
     scene.sql("INSERT INTO pair VALUES (1, 10, 20)")
@@ -66,7 +65,7 @@ def test_a_pipe_behind_the_new_leaders_relay_log_has_its_columns(nodes, receiver
     wait_until(lambda: len(ids(receiver.accepted("/"))) == 2, "both rows")
     nodes.a.command("pipe", "pause", "hook")
     nodes.configure(nodes.b).start()
-    nodes.b.command("pipe", "rewind", "hook", "--to", scene.start)
+    nodes.b.command("pipe", "rewind", "hook", "--to", scene.row_transactions()[0].pos)
     nodes.a.stop()
     nodes.b.command("pipe", "resume", "hook")
     wait_until(lambda: len(ids(receiver.accepted("/"))) == 4, "both rows again")
@@ -84,7 +83,7 @@ def test_values_beyond_a_nodes_limit_are_stored_in_parts(nodes):
         labels = ",".join(f"'{noise(200)}'" for _ in range(250))
         scene.sql(f"CREATE TABLE wide{table} (id INT PRIMARY KEY, kind ENUM({labels}))")
     scene.sql("CREATE TABLE pair (id INT PRIMARY KEY, x INT, y INT)")
-    excluded = json.dumps([f"{noise(60)}.{noise(60)}" for _ in range(9000)])
+    excluded = json.dumps([f"none.{noise(100_000)}" for _ in range(11)])
     nodes.add_pipe("out", "stdout", f"exclude = {excluded}")
     nodes.configure(nodes.a).start()
     chunks = f"{nodes.root}/sources/db/chunks"
@@ -153,8 +152,9 @@ def test_a_standby_keeps_what_a_paused_pipe_needs(nodes, redis):
 def test_a_snapshot_goes_on_at_the_next_leader(nodes, redis):
     nodes.scene.sql("INSERT INTO t (id) VALUES " + ",".join(f"({number})" for number in range(1, 401)))
     nodes.add_list(redis.url)
-    nodes.pipes = nodes.pipes.replace("sink =", "snapshot = true\nsnapshot_rate = 50\nsnapshot_chunk_rows = 10\nsink =")
+    nodes.pipes = nodes.pipes.replace("sink =", "snapshot_rate = 50\nsnapshot_chunk_rows = 10\nsink =")
     nodes.start()
+    nodes.a.command("pipe", "snapshot", "cache")
     wait_until(lambda: redis.client.llen("cache"), "the first rows")
     nodes.a.stop()
     assert redis.client.llen("cache") < 400
@@ -221,6 +221,7 @@ def test_a_running_cluster_restores_its_deleted_state(nodes, redis):
     nodes.insert()
     for node in (nodes.a, nodes.b):
         node.thaw()
+    wait_until(lambda: nodes.zookeeper.get(f"{nodes.root}/pipes/cache"), "the record")
     wait_for_list(redis, nodes.insert())
     assert nodes.record("cache")["id"] == identity
 

@@ -68,6 +68,8 @@ void add_import_canal_command(Program& program) {
   command.text("--output", options.output, "FILE", "The configuration to write (default: rowtap.toml)");
   command.text("--data-dir", options.data_dir, "DIR", "Where the checkpoints go (default: data, beside that file)");
   command.text("--meta-dir", options.meta_dir, "DIR", "The folder with DESTINATION/meta.dat, if it has moved");
+  command.text("--zookeeper", options.zookeeper, "HOSTS[/CHROOT]",
+               "In place of canal.zkServers; asked even with --offline");
   command.text("--time-zone", options.time_zone, "ZONE", "That of Canal's JVM (default: local)");
   command.text("--url-options", options.url_options, "QUERY", "For each source's URL, such as ssl-ca=/etc/ca.pem");
   command.list("--from", flags->starts, "CLIENT=POSITION",

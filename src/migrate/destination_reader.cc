@@ -10,6 +10,7 @@
 #include "canal/name_filter.h"
 #include "config/variables.h"
 #include "migrate/druid_password.h"
+#include "migrate/zookeeper_settings.h"
 #include "state/pipe_record.h"
 
 namespace rowtap {
@@ -143,6 +144,18 @@ fs::path meta_dir(Settings& settings, const ImportOptions& options) {
   return options.meta_dir.empty() ? canal_path(options.conf_dir, configured) : fs::path(options.meta_dir);
 }
 
+void add_clients(std::vector<StoredClient> clients, Destination& destination) {
+  for (StoredClient& stored : clients) {
+    const std::string name = subscriber_name(destination.name, stored.id);
+    // Canal stores a subscription before it tries to compile it.
+    if (const std::string problem = problem_with_filter(stored.subscription); !problem.empty()) {
+      destination.notes.push_back(fmt::format("The subscription of {} is left out: {}.", name, problem));
+      stored.subscription.clear();
+    }
+    destination.clients.push_back({std::move(stored), name});
+  }
+}
+
 void read_meta_file(const fs::path& folder, Destination& destination) {
   const fs::path path = folder / destination.name / "meta.dat";
   if (!fs::is_directory(folder)) {
@@ -157,17 +170,26 @@ void read_meta_file(const fs::path& folder, Destination& destination) {
     return;
   }
   try {
-    for (StoredClient& stored : parse_meta_file(*json, destination.name)) {
-      const std::string name = subscriber_name(destination.name, stored.id);
-      // Canal stores a subscription before it tries to compile it.
-      if (const std::string problem = problem_with_filter(stored.subscription); !problem.empty()) {
-        destination.notes.push_back(fmt::format("The subscription of {} is left out: {}.", name, problem));
-        stored.subscription.clear();
-      }
-      destination.clients.push_back({std::move(stored), name});
-    }
+    add_clients(parse_meta_file(*json, destination.name), destination);
   } catch (const Error& error) {
     destination.cursor_problem = fmt::format("{} can't be used: {}", path.string(), error.what());
+  }
+}
+
+void read_nodes(ZooKeeperReader& zookeeper, const std::optional<zk::Address>& address, Destination& destination) {
+  // Canal has a default, but a -D option is as likely.
+  if (!address) {
+    destination.cursor_problem =
+        "its cursors are in ZooKeeper, but canal.zkServers is not set; name the servers with --zookeeper";
+    return;
+  }
+  try {
+    add_clients(zookeeper.clients(*address, destination.name), destination);
+    if (!destination.clients.empty()) return;
+    destination.notes.push_back(fmt::format(
+        "ZooKeeper at {} has no client of it, which is right only if none is subscribed.", address->to_string()));
+  } catch (const Error& error) {
+    destination.cursor_problem = fmt::format("its cursors are in ZooKeeper, and can't be read: {}", error.what());
   }
 }
 
@@ -184,7 +206,8 @@ void keep_producer_alone(Destination& destination) {
 }
 
 // Where cursors are kept follows from the Spring file. A meta.dat beside another store is from an earlier time.
-void read_clients(Settings& settings, Settings& server, const ImportOptions& options, Destination& destination) {
+void read_clients(Settings& settings, Settings& server, ZooKeeperReader& zookeeper, const ImportOptions& options,
+                  Destination& destination) {
   const std::string global = server.text(key_of("global.spring.xml"), "file-instance.xml");
   const std::string spring = server.text(key_of(destination.name + ".spring.xml"), global);
   const std::string store = spring.substr(spring.find_last_of("/:") + 1);
@@ -198,10 +221,7 @@ void read_clients(Settings& settings, Settings& server, const ImportOptions& opt
   if (store == "memory-instance.xml") {
     destination.notes.emplace_back("Canal kept its cursors in memory, so it starts as Canal would after a restart.");
   } else if (store == "default-instance.xml") {
-    destination.cursor_problem = fmt::format(
-        "its cursors are in ZooKeeper, where this does not look; see journalName and position in the node "
-        "/otter/canal/destinations/{}/{}/cursor",
-        destination.name, kUsualClientId);
+    read_nodes(zookeeper, read_zookeeper_address(settings, options), destination);
   } else if (store == "file-instance.xml" || !options.meta_dir.empty()) {
     read_meta_file(folder, destination);
   } else {
@@ -218,7 +238,7 @@ void read_clients(Settings& settings, Settings& server, const ImportOptions& opt
 
 }  // namespace
 
-Destination read_destination(const std::string& name, Settings& settings, Settings& server,
+Destination read_destination(const std::string& name, Settings& settings, Settings& server, ZooKeeperReader& zookeeper,
                              const ImportOptions& options, bool is_for_kafka) {
   if (name.starts_with('.') || !std::ranges::all_of(name, is_plain)) {
     fail(ErrorKind::kUsage,
@@ -229,7 +249,7 @@ Destination read_destination(const std::string& name, Settings& settings, Settin
   Destination destination{.name = name, .uses_gtids = settings.flag(key_of("gtidon"))};
   destination.configured_start = read_configured_start(settings, destination.uses_gtids);
   if (is_for_kafka) destination.kafka = read_kafka_routes(settings, name);
-  read_clients(settings, server, options, destination);
+  read_clients(settings, server, zookeeper, options, destination);
   read_source(settings, options, destination);
   read_filters(settings, destination);
   if (!is_for_kafka) read_batches(settings, destination);

@@ -4,11 +4,12 @@
 
 #include "migrate/installation.h"
 #include "migrate/settings.h"
+#include "migrate/zookeeper_reader.h"
 
 namespace rowtap {
 
-// From its settings and its meta.dat. `server` is canal.properties alone.
-Destination read_destination(const std::string& name, Settings& settings, Settings& server,
+// From its settings and its stored clients. `server` is canal.properties alone.
+Destination read_destination(const std::string& name, Settings& settings, Settings& server, ZooKeeperReader& zookeeper,
                              const ImportOptions& options, bool is_for_kafka);
 
 // In Canal a subscription replaces the instance's filter, and here it only narrows it. So that no client loses tables,

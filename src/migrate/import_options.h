@@ -14,6 +14,8 @@ struct ImportOptions {
   std::string data_dir;
   // In place of canal.file.data.dir.
   std::string meta_dir;
+  // In place of canal.zkServers.
+  std::string zookeeper;
   // Empty: that of the machine on which the service runs.
   std::string time_zone;
   // More of each source's URL, behind the `?`.

@@ -11,6 +11,11 @@
 namespace rowtap {
 namespace {
 
+constexpr std::string_view kClusterSteps =
+    "Import on ONE node only, and start that one first: it moves the checkpoints from its data directory to ZooKeeper. "
+    "Then start the others with empty data directories and the same configuration, but for their own addresses in "
+    "`listen` and `advertise`.";
+
 // Lines that each begin with `margin`.
 std::string wrapped(std::string_view margin, std::string_view text) {
   constexpr std::size_t kWidth = 110;
@@ -127,9 +132,14 @@ std::string kafka_text(const std::string& pipe, const KafkaProducer& producer, c
 }
 
 std::string listener_text(const Installation& canal) {
-  std::string text = "\n[canal]\n" + text_line("listen", canal.listen) + text_line("user", canal.user);
-  text += text_line("password_hash", canal.password_hash);
+  std::string text = "\n[canal]\n" + text_line("listen", canal.listen) + text_line("advertise", canal.advertised_host);
+  text += text_line("user", canal.user) + text_line("password_hash", canal.password_hash);
   return canal.allows_no_password ? text + "allow_no_password = true\n" : text;
+}
+
+std::string cluster_text(const zk::Address& address) {
+  return '\n' + wrapped("# ", kClusterSteps) + "[cluster]\n" + text_line("zookeeper", address.to_string()) +
+         text_line("user", address.user) + text_line("password", address.password);
 }
 
 std::string pipe_text(const Installation& canal, const Destination& destination) {
@@ -164,6 +174,7 @@ std::string config_text(const Installation& canal, const std::string& data_dir) 
   text += "\n# The clients' checkpoints are in this folder. If you move it, move it whole.\n" +
           text_line("data_dir", data_dir);
   if (!canal.kafka) text += listener_text(canal);
+  if (canal.zookeeper) text += cluster_text(*canal.zookeeper);
   for (const Destination& destination : canal.destinations) {
     if (destination.source == destination.name) text += source_text(canal, destination);
   }
@@ -177,6 +188,10 @@ std::string report_text(const Installation& canal) {
     text += fmt::format("Destination {}:\n", destination.name);
     for (const ImportedClient& client : destination.clients) text += start_text(client, "  ");
     text += paragraphs("  ", destination.notes);
+  }
+  if (canal.zookeeper) {
+    text +=
+        fmt::format("\nCluster on ZooKeeper at {}:\n{}", canal.zookeeper->to_string(), wrapped("  ", kClusterSteps));
   }
   return text + left_text(canal, "");
 }

@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/words.h"
 #include "migrate/destination_reader.h"
+#include "migrate/zookeeper_settings.h"
 
 namespace rowtap {
 namespace {
@@ -65,6 +66,7 @@ void read_listener(Settings& settings, const ImportOptions& options, Installatio
   }
   if (host.find(':') != kNowhere && !host.starts_with('[')) host = '[' + host + ']';
   canal.listen = fmt::format("{}:{}", host, settings.number("canal.port", 1, 65535).value_or(11111));
+  if (canal.zookeeper) canal.advertised_host = read_advertised_host(settings);
 }
 
 // PREFIX{FIRST-LAST}
@@ -123,6 +125,17 @@ void check_named_clients(const ImportOptions& options, const std::set<std::strin
   for (const std::string& name : options.skipped) check("--skip", name);
 }
 
+std::string find_sign_of_life(ZooKeeperReader& zookeeper, Installation& canal, const std::string& destination) {
+  if (!canal.zookeeper) return {};
+  try {
+    return zookeeper.sign_of_life(*canal.zookeeper, destination);
+  } catch (const Error& error) {
+    std::string warning = fmt::format("it is not known whether Canal has stopped: {}", error.what());
+    if (std::ranges::count(canal.warnings, warning) == 0) canal.warnings.push_back(std::move(warning));
+    return {};
+  }
+}
+
 void add_left_settings(Installation& canal, const PropertyFile& file) {
   std::ranges::move(left_settings(file, canal.kafka.has_value()), std::back_inserter(canal.left));
 }
@@ -153,6 +166,7 @@ Installation read_installation(const ImportOptions& options) {
   Installation canal{.time_zone = options.time_zone};
   Settings server({&*server_file}, {}, canal.warnings);
   require_settings_in_files(server);
+  canal.zookeeper = read_zookeeper_address(server, options);
   if (is_in_kafka_mode(server)) {
     canal.kafka = read_kafka_producer(server, conf_dir);
   } else {
@@ -165,6 +179,7 @@ Installation read_installation(const ImportOptions& options) {
         "`time_zone`");
   }
 
+  ZooKeeperReader zookeeper(options);
   std::set<std::string> known;
   for (const std::string& name : destination_names(server, conf_dir, canal)) {
     known.insert(name);
@@ -180,7 +195,10 @@ Installation read_installation(const ImportOptions& options) {
       canal.warnings.push_back(fmt::format("{} is left out: it is listed, but there is no {}", name, file_name));
       continue;
     }
-    Destination destination = read_destination(name, settings, server, options, canal.kafka.has_value());
+    // First, as the cursors are final only if no server was up before they were read.
+    std::string sign_of_life = find_sign_of_life(zookeeper, canal, name);
+    Destination destination = read_destination(name, settings, server, zookeeper, options, canal.kafka.has_value());
+    destination.sign_of_life = std::move(sign_of_life);
     for (const ImportedClient& client : destination.clients) known.insert(client.name);
     add_destination(canal, std::move(destination), options);
     add_left_settings(canal, file);

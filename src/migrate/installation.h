@@ -12,6 +12,7 @@
 #include "migrate/meta_file.h"
 #include "source/bound.h"
 #include "source/place.h"
+#include "zookeeper/address.h"
 
 namespace rowtap {
 
@@ -61,6 +62,8 @@ struct Destination {
   std::string configured_start;
   // Why its cursors can't be read; empty if they can.
   std::string cursor_problem;
+  // The node in ZooKeeper that shows a server to be up for it; empty if none was seen.
+  std::string sign_of_life;
   // At least one. The configured pipe serves the first.
   std::vector<ImportedClient> clients;
 
@@ -74,9 +77,12 @@ struct Installation {
   // In Canal's Kafka mode, in place of the listener.
   std::optional<KafkaProducer> kafka;
   std::string listen;
+  std::string advertised_host;
   std::string user;
   std::string password_hash;
   bool allows_no_password = false;
+  // For [cluster].
+  std::optional<zk::Address> zookeeper;
   std::string time_zone;
   std::vector<Destination> destinations;
 
@@ -84,7 +90,7 @@ struct Installation {
   std::vector<LeftSettings> left;
 };
 
-// It connects to nothing. Throws ErrorKind::kUsage or kIo, and kUnsupported for a mode that rowtap lacks.
+// It connects only to ZooKeeper. Throws ErrorKind::kUsage or kIo, and kUnsupported for a mode that rowtap lacks.
 Installation read_installation(const ImportOptions& options);
 
 }  // namespace rowtap

@@ -20,8 +20,8 @@ struct Reason {
 // The first that fits counts.
 constexpr std::array kReasons = std::to_array<Reason>({
     {"canal.serverMode canal.mq. kafka. rocketmq. rabbitmq. pulsarmq.", "Nothing is sent to a message queue"},
-    {"canal.zk canal.zookeeper. canal.register.",
-     "rowtap does not register in ZooKeeper, so clients that look there need its address instead"},
+    {"canal.zkServers", "In this file it counts only for cursors that are kept in ZooKeeper"},
+    {"canal.register.", "They count only for TCP clients that look in ZooKeeper"},
     {"canal.admin. canal.metrics. canal.instance.global.manager.",
      "rowtap has its own status, commands and metrics, under [admin]"},
     {"canal.instance.mysql.slaveId", "rowtap takes a random replica id, so it never evicts Canal; see server_id"},
@@ -39,6 +39,7 @@ constexpr std::array kReasons = std::to_array<Reason>({
      "Binlogs in object storage and PolarDB-X streams are not read"},
     {"canal.instance.detecting. canal.instance.network. canal.instance.parser. canal.instance.memory. "
      "canal.instance.transaction. canal.instance.filter.druid. canal.instance.global.lazy canal.file.flush. "
+     "canal.zookeeper. "
      "canal.instance.defaultDatabaseName canal.instance.pwdPublicKey canal.auto.scan. canal.withoutNetty canal.id "
      "canal.conf.dir canal.socketChannel",
      "They tune Canal's own workings"},

@@ -55,6 +55,17 @@ CanalCursor read_cursor(const Json& json) {
 
 }  // namespace
 
+void sort_clients(std::vector<StoredClient>& clients) {
+  std::ranges::sort(clients, {},
+                    [](const StoredClient& client) { return std::pair(client.id != kUsualClientId, client.id); });
+}
+
+CanalCursor parse_cursor(std::string_view json) {
+  const Json root = Json::parse(json, nullptr, false);
+  if (root.is_discarded()) fail(ErrorKind::kCorrupt, "it is not whole JSON in UTF-8");
+  return read_cursor(root);
+}
+
 std::vector<StoredClient> parse_meta_file(std::string_view json, const std::string& destination) {
   const Json root = Json::parse(json, nullptr, false);
   if (root.is_discarded())
@@ -75,8 +86,7 @@ std::vector<StoredClient> parse_meta_file(std::string_view json, const std::stri
     clients.push_back(
         {*id, text_of(identity, "filter"), cursor.is_null() ? std::nullopt : std::optional(read_cursor(cursor))});
   }
-  std::ranges::sort(clients, {},
-                    [](const StoredClient& client) { return std::pair(client.id != kUsualClientId, client.id); });
+  sort_clients(clients);
   return clients;
 }
 

@@ -32,7 +32,13 @@ struct StoredClient {
   std::optional<CanalCursor> cursor;
 };
 
-// The destination's clients in a meta.dat: the usual id first, then the others in order. Throws ErrorKind::kCorrupt.
+// The usual id first, then the others in order.
+void sort_clients(std::vector<StoredClient>& clients);
+
+// One cursor alone, as ZooKeeper has it. Throws ErrorKind::kCorrupt.
+CanalCursor parse_cursor(std::string_view json);
+
+// The destination's clients in a meta.dat, sorted. Throws ErrorKind::kCorrupt.
 std::vector<StoredClient> parse_meta_file(std::string_view json, const std::string& destination);
 
 }  // namespace rowtap

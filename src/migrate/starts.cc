@@ -195,6 +195,13 @@ std::vector<std::string> find_starts(Installation& canal, const ImportOptions& o
   std::map<std::string, std::string> sources_by_url;
   for (Destination& destination : canal.destinations) {
     const std::string& name = destination.name;
+    if (!destination.sign_of_life.empty()) {
+      (options.is_dry_run ? canal.warnings : problems)
+          .push_back(fmt::format(
+              "{}: a server is still up for it, so its cursors may move: ZooKeeper has {}. Stop all of Canal's servers "
+              "before the import, standbys first; the node of one that was killed goes within 90 seconds",
+              name, destination.sign_of_life));
+    }
     if (!destination.cursor_problem.empty() && !options.starts.contains(name)) {
       problems.push_back(
           fmt::format("{0}: {1}. Give its start with --from {0}=FILE:OFFSET, or leave it out with --skip {0}", name,

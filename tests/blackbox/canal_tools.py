@@ -12,12 +12,14 @@ from typing import Any
 from java_tools import QUICK_START, cached, java_program, run_installer
 from servers import DIE_WITH_PARENT, PASSWORD, USER, Server, free_port
 
-from cli import wait_until
+from cli import PATIENCE_SECONDS, wait_until
 
 JAVA_VERSIONS = ("1.1.4", "1.1.8")
 NEWEST = JAVA_VERSIONS[-1]
 # The newest whose server is published.
 SERVER_VERSION = "1.1.7"
+# Each has another fastjson, and 1.1.6's writes a cursor in its own way.
+CURSOR_VERSIONS = ("1.1.4", "1.1.6", NEWEST)
 # The client's generated code is too old for protobuf 4.
 PYTHON_PACKAGES = ("canal-python==0.4", "protobuf==3.20.3")
 GO_MODULE = "github.com/withlin/canal-go v1.1.2"
@@ -122,6 +124,36 @@ class OriginalServer:
         self.process.communicate()
 
 
+class ClusterClient:
+    """Finds the destination's server in ZooKeeper, and acknowledges all; see java/ClusterClient.java."""
+
+    def __init__(self, zookeeper: str, destination: str, output: Path) -> None:
+        self._output = output
+        command = [*DIE_WITH_PARENT, *java_program("ClusterClient", *_artifacts(NEWEST, "client", "protocol"))]
+        with output.open("wb") as file:
+            self._process = subprocess.Popen([*command, zookeeper, destination, "200", "5000"], stdout=file)
+
+    def ids(self) -> list[int]:
+        """Of all the rows that it has got."""
+        lines = map(json.loads, self._output.read_bytes().split(b"\n")[:-1])
+        return [int(change["after"]["id"]) for line in lines for change in line.get("changes", []) if "after" in change]
+
+    def __enter__(self) -> "ClusterClient":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.wait()
+
+
+def store_client(version: str, zookeeper: str, client_id: int, subscription: str, cursor: dict[str, Any]) -> None:
+    """Of the destination `shop`; see java/CursorWriter.java."""
+    place = [cursor["postion"][key] for key in ("journalName", "position", "timestamp", "serverId")]
+    arguments = [zookeeper, client_id, subscription, cursor["identity"]["sourceAddress"]["port"], *place]
+    command = [*DIE_WITH_PARENT, *java_program("CursorWriter", *_artifacts(version, "meta")), *map(str, arguments)]
+    subprocess.run(command, check=True, timeout=PATIENCE_SECONDS)
+
+
 def rows_of(entries: list[Entry]) -> list[dict[str, str | None]]:
     """Each row's last image."""
     return [
@@ -140,5 +172,7 @@ if __name__ == "__main__":
     for each in JAVA_VERSIONS:
         java_program("DrivenClient", *_artifacts(each, "client", "protocol"))
     java_program("OriginalServer", *_artifacts(SERVER_VERSION, "server", "instance.manager"))
+    for each in CURSOR_VERSIONS:
+        java_program("CursorWriter", *_artifacts(each, "meta"))
     python_client()
     go_client()

@@ -207,7 +207,7 @@ def test_filters_that_could_let_less_through_than_in_canal_are_told(conf: CanalC
 
 
 def test_all_that_is_left_is_listed_without_its_value(conf: CanalConf) -> None:
-    of_server = ["canal.zkServers", "canal.admin.passwd", "canal.aliyun.secretKey", "rocketmq.namesrv.addr", "my.own"]
+    of_server = ["canal.zookeeper.x", "canal.admin.passwd", "canal.aliyun.secretKey", "rocketmq.namesrv.addr", "my.own"]
     of_instance = ["canal.instance.tsdb.dbPassword", "canal.instance.mysql.slaveId", "canal.instance.filter.regx"]
     conf.set("canal.serverMode = rocketMQ", "canal.register.ip =", *(f"{key} = {PASSWORD}" for key in of_server))
     conf.instance("shop", 3306, *(f"{key}={PASSWORD}" for key in of_instance), PASSWORD)
@@ -395,7 +395,30 @@ def test_cursors_that_cannot_be_read_stop_the_import(conf: CanalConf) -> None:
     conf.refusal("--offline", status=1).says("name that folder with --meta-dir")
     conf.run("--offline", "--dry-run", "--meta-dir", conf.folder).says("shop@1001 starts at 2025-12-31T23:59:00Z")
     conf.set("canal.instance.global.spring.xml = classpath:spring/default-instance.xml")
-    conf.refusal("--offline", status=1).says("its cursors are in ZooKeeper")
+    conf.refusal("--offline", status=1).says("its cursors are in ZooKeeper, but canal.zkServers is not set")
+
+
+def test_zookeeper_makes_a_cluster(conf: CanalConf) -> None:
+    conf.instance("shop", 3306)
+    conf.set("canal.register.ip = canal-1.example")
+    conf.run("--offline").says("canal.register.ip")
+    assert "cluster" not in conf.config and "advertise" not in conf.config["canal"]
+
+    conf.set("canal.zkServers = 127.0.0.1:2191, 127.0.0.2/a/b;127.0.0.3:2193/ignored;")
+    outcome = conf.run("--offline", "--overwrite-config", "--overwrite-positions")
+    outcome.says("Import on ONE node", "it is not known whether Canal has stopped")
+    assert "Not carried over" not in outcome.stdout
+    assert conf.config["cluster"] == {"zookeeper": "127.0.0.1:2191,127.0.0.2:2181,127.0.0.3:2193/a/b"}
+    assert conf.config["canal"]["advertise"] == "canal-1.example"
+
+    conf.set("canal.register.ip = ::1")
+    conf.run("--offline", "--overwrite-config", "--overwrite-positions").says("canal.register.ip is left out")
+    assert "advertise" not in conf.config["canal"]
+
+    conf.refusal("--offline", "--zookeeper", f"me:{PASSWORD}@127.0.0.1").says("as ROWTAP_ZOOKEEPER_USER")
+    conf.run("--offline", status=2, environment={"ROWTAP_ZOOKEEPER_PASSWORD": PASSWORD}).says("needs both")
+    conf.set("canal.zkServers = 127.0.0.1:port")
+    conf.refusal("--offline").says("canal.zkServers is refused: a port must be")
 
 
 def test_the_configuration_alone_starts_with_the_client_that_is_furthest_behind(conf: CanalConf) -> None:

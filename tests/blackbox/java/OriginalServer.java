@@ -1,3 +1,8 @@
+import com.alibaba.otter.canal.common.zookeeper.ZkClientx;
+import com.alibaba.otter.canal.common.zookeeper.ZookeeperPathUtils;
+import com.alibaba.otter.canal.common.zookeeper.running.ServerRunningData;
+import com.alibaba.otter.canal.common.zookeeper.running.ServerRunningMonitor;
+import com.alibaba.otter.canal.common.zookeeper.running.ServerRunningMonitors;
 import com.alibaba.otter.canal.instance.manager.CanalInstanceWithManager;
 import com.alibaba.otter.canal.instance.manager.model.Canal;
 import com.alibaba.otter.canal.instance.manager.model.CanalParameter;
@@ -7,14 +12,17 @@ import com.alibaba.otter.canal.server.embedded.CanalServerWithEmbedded;
 import com.alibaba.otter.canal.server.netty.CanalServerWithNetty;
 import java.lang.reflect.Field;
 import java.net.InetSocketAddress;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TimeZone;
 
 /**
  * Canal's own server with the destination `example`, put together from its libraries. It listens on one loopback port.
  * Arguments: that port, MySQL's port, user and password, the first binlog file, the GTIDs before it or nothing, and
- * the time zone. With -Dmeta.dir=DIR it keeps its cursors in DIR/example/meta.dat.
+ * the time zone. With -Dmeta.dir=DIR it keeps its cursors in DIR/example/meta.dat. With -Dzookeeper=SERVERS it
+ * keeps them there, as default-instance.xml has it, and registers there for cluster clients.
  */
 public final class OriginalServer {
   public static void main(String[] arguments) throws Exception {
@@ -25,6 +33,11 @@ public final class OriginalServer {
       settings.setMetaMode(CanalParameter.MetaMode.LOCAL_FILE);
       settings.setDataDir(System.getProperty("meta.dir"));
       settings.setMetaFileFlushPeriod(20);
+    }
+    String zookeeper = System.getProperty("zookeeper");
+    if (zookeeper != null) {
+      settings.setMetaMode(CanalParameter.MetaMode.MIXED);
+      settings.setZkClusters(List.of(zookeeper));
     }
     settings.setHaMode(CanalParameter.HAMode.HEARTBEAT);
     settings.setIndexMode(CanalParameter.IndexMode.MEMORY);
@@ -55,11 +68,23 @@ public final class OriginalServer {
     server.setPort(Integer.parseInt(arguments[0]));
     server.start();
     embedded.start("example");
+    if (zookeeper != null) register(ZkClientx.getZkClient(zookeeper), "127.0.0.1:" + arguments[0]);
     System.out.println("started");
     if (embedded.getCanalInstances().get("example").getMetaManager() instanceof FileMixedMetaManager cursors) {
       keepStoring(cursors);
     }
     Thread.currentThread().join();
+  }
+
+  private static void register(ZkClientx zookeeper, String address) {
+    zookeeper.createPersistent(ZookeeperPathUtils.getDestinationClusterRoot("example"), true);
+    zookeeper.createEphemeral(ZookeeperPathUtils.getDestinationClusterNode("example", address));
+    ServerRunningMonitor monitor = new ServerRunningMonitor(new ServerRunningData(address));
+    monitor.setDestination("example");
+    monitor.setZkClient(zookeeper);
+    monitor.start();
+    ServerRunningMonitors.setRunningMonitors(new HashMap<>(Map.of("example", monitor)));
+    Runtime.getRuntime().addShutdownHook(new Thread(zookeeper::close));
   }
 
   // Canal leaves a cursor unwritten if it moves just while the file is being written.

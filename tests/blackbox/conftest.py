@@ -28,6 +28,7 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(f"no server {' '.join(unknown)}; choose from {' '.join(FLAVORS)}")
     config.addinivalue_line("markers", "flavors(*names): the only servers that a test is meant for")
     config.addinivalue_line("markers", "short_flavors(*names): the only servers that it runs on without --full")
+    config.addinivalue_line("markers", "threaded: runs again under ThreadSanitizer")
     config.addinivalue_line("markers", "full_only: runs only under --full")
 
 

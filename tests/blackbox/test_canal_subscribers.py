@@ -9,6 +9,7 @@ pytestmark = pytest.mark.short_flavors("mysql-8.4", "mariadb")
 BY_ENTRIES = 'batch_mode = "entries"'
 
 
+@pytest.mark.threaded
 def test_each_client_id_has_a_checkpoint_of_its_own(canal):
     canal.start()
     canal.insert(1, 2)
@@ -27,6 +28,7 @@ def test_each_client_id_has_a_checkpoint_of_its_own(canal):
     assert [pipe["name"] for pipe in canal.service.status()["pipes"]] == ["example", "example@-8", "example@7"]
 
 
+@pytest.mark.threaded
 def test_a_further_client_can_be_forgotten(canal):
     canal.start()
     canal.subscribe(1)
@@ -99,6 +101,7 @@ def test_a_client_that_never_acknowledges_goes_on_and_loses_nothing(canal):
     assert client.read_ids(500) == ids[1000:]
 
 
+@pytest.mark.threaded
 def test_a_rewind_and_a_pause_reach_a_connected_client(canal):
     canal.start()
     client = canal.subscribe()
@@ -135,6 +138,7 @@ def test_a_snapshot_comes_as_inserts_for_each_client_and_resumes(canal):
     assert other.read_ids(2) == [0, 1]
 
 
+@pytest.mark.threaded
 def test_a_reload_keeps_connections_and_outstanding_batches(canal):
     canal.start()
     client = canal.subscribe()

@@ -11,7 +11,7 @@ from zookeeper_servers import ZooKeeper
 
 from cli import wait_until
 
-pytestmark = pytest.mark.short_flavors("mysql-8.4")
+pytestmark = [pytest.mark.short_flavors("mysql-8.4"), pytest.mark.threaded]
 
 
 @pytest.mark.short_flavors("mysql-8.4", "mariadb")

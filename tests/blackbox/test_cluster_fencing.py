@@ -7,14 +7,14 @@ import pytest
 from canal_socket import Refused, first_values
 from http_receiver import Receiver
 from kafka_server import Kafka
+from nodes import wait_for_list
 from proxy import Proxy
 from redis_pipe import Gate, row_ids
 from redis_servers import Cluster
-from nodes import wait_for_list
 
 from cli import ids, wait_until
 
-pytestmark = pytest.mark.short_flavors("mysql-8.4")
+pytestmark = [pytest.mark.short_flavors("mysql-8.4"), pytest.mark.threaded]
 
 
 def thaw_as_standby(node):

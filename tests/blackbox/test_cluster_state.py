@@ -6,8 +6,8 @@ import string
 
 import pytest
 from http_receiver import Receiver
-from scene import purge_before
 from nodes import wait_for_list
+from scene import purge_before
 
 from cli import afters, ids, wait_until
 from service import read_lines
@@ -54,6 +54,7 @@ def test_an_empty_disk_takes_over_with_the_columns_of_the_time(nodes, redis, rec
     assert [json.loads(value) for _, value in sorted(redis.contents().items())] == rows
 
 
+@pytest.mark.threaded
 def test_a_pipe_behind_the_new_leaders_relay_log_has_its_columns(nodes, receiver):
     scene = nodes.scene
     scene.sql("CREATE TABLE pair (id INT PRIMARY KEY, x INT, y INT)")
@@ -100,6 +101,7 @@ def test_values_beyond_a_nodes_limit_are_stored_in_parts(nodes):
     assert afters(nodes.b.wait_for_lines(nodes.b.stdout, 2)) == [{"id": 1, "x": 10, "y": 20}]
 
 
+@pytest.mark.threaded
 def test_catalogs_that_no_checkpoint_needs_are_removed(nodes, receiver):
     nodes.add_pipe("out", "stdout")
     nodes.add_pipe("hook", receiver.origin)
@@ -119,6 +121,7 @@ def test_catalogs_that_no_checkpoint_needs_are_removed(nodes, receiver):
     assert afters(receiver.accepted("/")) == [{"id": 1, "word": None}]
 
 
+@pytest.mark.threaded
 def test_every_canal_client_goes_on_behind_its_last_ack(nodes):
     nodes.add_pipe("example", "canal")
     nodes.start()
@@ -149,6 +152,7 @@ def test_a_standby_keeps_what_a_paused_pipe_needs(nodes, redis):
     nodes.b.wait_until(lambda: nodes.b.source()["relay_bytes"] < 400_000, "the relay log to shrink")
 
 
+@pytest.mark.threaded
 def test_a_snapshot_goes_on_at_the_next_leader(nodes, redis):
     nodes.scene.sql("INSERT INTO t (id) VALUES " + ",".join(f"({number})" for number in range(1, 401)))
     nodes.add_list(redis.url)
@@ -209,6 +213,7 @@ def test_positions_are_not_given_up_for_those_of_an_empty_node(nodes):
     assert nodes.subscribe(nodes.a).read_ids(1) == [1]
 
 
+@pytest.mark.threaded
 def test_a_running_cluster_restores_its_deleted_state(nodes, redis):
     nodes.add_list(redis.url)
     nodes.start()

@@ -32,6 +32,7 @@ def test_a_pause_outlasts_a_restart(sink_table, running):
 
 
 @pytest.mark.parametrize("begins", ["before the relay log", "inside it"])
+@pytest.mark.threaded
 def test_rewind_to_an_offset_a_gtid_set_a_time_and_now(sink_table, begins):
     scene, service = sink_table.scene, sink_table.configure(out=file_sink("out"))
     if begins == "inside it":

@@ -75,6 +75,7 @@ def test_a_new_pipe_starts_at_the_head_or_at_its_from(sink_table):
 
 
 @on_one_server
+@pytest.mark.threaded
 def test_a_failing_pipe_disturbs_no_other(sink_table):
     with Receiver() as receiver:
         receiver.answer = lambda _: (503, {})
@@ -89,6 +90,7 @@ def test_a_failing_pipe_disturbs_no_other(sink_table):
 
 
 @on_one_server
+@pytest.mark.threaded
 def test_a_stop_under_load_repeats_nothing_on_an_at_least_once_sink(scene, service):
     ledger = Ledger(scene.server, scene.db)
     service.configure(scene.url, f'[pipe.out]\ninclude = ["{scene.db}.*"]\nsink = "stdout"').start()
@@ -124,6 +126,7 @@ def test_a_checkpoint_holds_after_a_failover_and_without_the_data_directory(star
 
 
 @on_one_server
+@pytest.mark.threaded
 def test_a_reload_changes_pipes_and_a_bad_one_changes_nothing(sink_table):
     service = sink_table.configure(stays=file_sink("stays"), goes=file_sink("goes")).start()
     sink_table.insert()

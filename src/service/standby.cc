@@ -7,7 +7,8 @@
 namespace rowtap {
 
 std::uint64_t first_needed_segment(const RelayLog& log, const std::vector<const PipeRecord*>& records) {
-  std::uint64_t first = awaits_first_start(records) ? 0 : RelayLog::kNoSegment;
+  // One that has yet to begin may fill many segments before it is looked at again.
+  std::uint64_t first = !log.end() || awaits_first_start(records) ? 0 : RelayLog::kNoSegment;
   for (const PipeRecord* record : records) {
     if (record->checkpoint && !record->is_vacant) first = std::min(first, segment_for(log, record->checkpoint->place));
   }

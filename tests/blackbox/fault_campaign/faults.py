@@ -22,6 +22,10 @@ def _is_batch(data: bytes) -> bool:
     return b"balance" in data
 
 
+def _is_redis_commit(data: bytes) -> bool:
+    return data.endswith(b"$4\r\nEXEC\r\n")
+
+
 def _is_kafka_commit(data: bytes) -> bool:
     """A request's length is followed by its kind, and EndTxn is 26."""
     return data[4:6] == (26).to_bytes(2) and b"rowtap.checkpoint" in data
@@ -32,7 +36,11 @@ def _is_canal_ack(data: bytes) -> bool:
     return b"\x18\x08" in data[:12] and DESTINATION.encode() in data
 
 
-STEPS_OF_A_BATCH = {"redis": [_is_batch], "kafka": [_is_batch, _is_kafka_commit], "canal": [_is_batch, _is_canal_ack]}
+STEPS_OF_A_BATCH = {
+    "redis": [_is_batch, _is_redis_commit],
+    "kafka": [_is_batch, _is_kafka_commit],
+    "canal": [_is_batch, _is_canal_ack],
+}
 
 
 @dataclass

@@ -13,6 +13,7 @@ using Kind = zk::Step::Kind;
 
 // How long a vacant seat is left to the node that is best for it.
 constexpr auto kRightOfWay = 500ms;
+constexpr auto kLongestOffer = 3s;
 // A server that has lost its data refuses a session that has seen more, without ending it.
 constexpr int kTimeoutsUntilNewSession = 3;
 
@@ -46,6 +47,7 @@ void Elector::await_joining(const StopSignal& stop) {
 
 void Elector::offer(Offer offer) {
   const std::scoped_lock lock(mutex_);
+  offered_at_ = lease_time();
   if (std::exchange(offer_, std::move(offer)) != offer_) bell_.ring();
 }
 
@@ -170,7 +172,12 @@ void Elector::enter() {
 
 void Elector::drop_lapsed_terms() {
   const std::scoped_lock lock(mutex_);
-  const std::size_t count = std::erase_if(terms_, [](const auto& entry) {
+  if (lease_time() - offered_at_ > kLongestOffer) offer_.is_busy = true;
+  const std::size_t count = std::erase_if(terms_, [this](const auto& entry) {
+    if (entry.second->is_ignored()) {
+      offer_.is_busy = true;
+      entry.second->end("it is busy, as with a reload or a command");
+    }
     if (entry.second->holds()) return false;
     entry.second->end(Term::kLapse);
     return true;
@@ -254,7 +261,8 @@ bool Elector::elect(Roll& roll, const std::string& source) {
                                                       {Kind::kDelete, layout_.leader(source)}})) {
     seat.holder.reset();
   }
-  if (seat.holder == roll.self || roll.leader_of(source) != nullptr || !announced_.sources.contains(source)) {
+  if (seat.holder == roll.self || roll.leader_of(source) != nullptr || !announced_.sources.contains(source) ||
+      announced_.is_busy) {
     vacant_since_.erase(source);
     return true;
   }

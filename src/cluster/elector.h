@@ -31,7 +31,7 @@ class Elector {
 
   // For a session timeout at most. Throws what no retry would mend, and Stopped.
   void await_joining(const StopSignal& stop);
-  // It stands only for the sources that are offered.
+  // It stands only for the sources that are offered, and only while that is repeated about once a second.
   void offer(Offer offer);
   // Has it look again, as after a term was ended.
   void wake() { bell_.ring(); }
@@ -76,9 +76,10 @@ class Elector {
   Doorbell bell_;
   HealthBoard board_;
 
-  // Only the thread changes these, but for the first two.
+  // Only the thread changes these, but for the first three.
   mutable std::mutex mutex_;
   Offer offer_;
+  Time offered_at_{0};
   bool is_leaving_ = false;
   std::shared_ptr<zk::Session> session_;
   bool has_joined_ = false;

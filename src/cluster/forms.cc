@@ -36,7 +36,8 @@ std::string to_json(const MemberNote& note) {
                   {"session_millis", note.session_timeout.count()},
                   {"sources", note.offer.sources},
                   {"digest", note.offer.digest},
-                  {"server_ids", note.offer.server_ids}});
+                  {"server_ids", note.offer.server_ids},
+                  {"busy", note.offer.is_busy}});
 }
 
 MemberNote member_from_json(std::string_view json, std::string_view where) {
@@ -46,6 +47,7 @@ MemberNote member_from_json(std::string_view json, std::string_view where) {
     fields.at("sources").get_to(note.offer.sources);
     fields.at("digest").get_to(note.offer.digest);
     fields.at("server_ids").get_to(note.offer.server_ids);
+    fields.at("busy").get_to(note.offer.is_busy);
     return note;
   });
 }

@@ -12,7 +12,8 @@ namespace rowtap::cluster {
 
 // How well a node could lead a source.
 enum class Fitness : std::uint8_t {
-  kFailing,  // It takes nothing in.
+  kFailing,     // It takes nothing in.
+  kIncomplete,  // Its relay log lacks what some pipe has yet to deliver.
   kBehind,
   kWarm,
 };
@@ -24,6 +25,8 @@ struct Offer {
   std::string digest;
   // Those that are set, each as SOURCE=ID.
   std::vector<std::string> server_ids;
+  // The service is not attending to elections, as during a reload that waits for a server.
+  bool is_busy = false;
 
   bool operator==(const Offer&) const = default;
 };

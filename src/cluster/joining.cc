@@ -5,7 +5,6 @@
 #include "admin/log.h"
 #include "base/fail.h"
 #include "base/random_id.h"
-#include "cluster/blobs.h"
 #include "cluster/forms.h"
 #include "cluster/records.h"
 
@@ -20,7 +19,9 @@ std::string cluster_id(zk::Session& session, const Layout& layout) {
   session.make_path(Layout::kTop, true);
   std::optional<zk::Node> root = session.get(layout.root);
   for (; !root; root = session.get(layout.root)) {
-    if (session.attempt({{Kind::kCreate, layout.root, names_to_json(kIdKey, {random_id()})}})) session.sync();
+    if (session.attempt({{Kind::kCreate, layout.root, names_to_json(kIdKey, {random_id()})}})) continue;
+    log(LogLevel::kWarning, {}, {},
+        layout.root + " is new in ZooKeeper, so a pipe that this data directory does not know starts as a new one");
   }
   // An operator may have made the node, to set its ACL.
   if (root->data.empty()) {
@@ -31,28 +32,12 @@ std::string cluster_id(zk::Session& session, const Layout& layout) {
   return ids.empty() ? "" : ids.front();
 }
 
-// `is_copy`: the data directory has had its records from a cluster, and not moved them by itself.
-bool is_in_conflict(const PipeRecord& ours, const PipeRecord& theirs, bool is_copy) {
+bool is_in_conflict(const PipeRecord& ours, const PipeRecord& theirs) {
+  if (ours.id != theirs.id) return ours.checkpoint || !ours.start.value_or("").empty();
   if (!ours.checkpoint) return false;
-  if (ours.id != theirs.id) return true;
   const Place& place = ours.checkpoint->place;
-  return !is_copy && !(theirs.checkpoint &&
-                       (theirs.checkpoint->place.has_reached(place) || theirs.checkpoint->place.is_level_with(place)));
-}
-
-// It needs no epoch, as it replaces nothing.
-void upload(zk::Session& session, const Layout& layout, const PipeRecord& record) {
-  std::string json = to_json(record);
-  if (json.size() > kMostChunkBytes) {
-    session.make_path(layout.blobs(record.source), false);
-    session.make_path(layout.chunks(record.source), false);
-    BlobShelf shelf(session, layout, record.source, [&](zk::Step step) { (void)session.attempt({std::move(step)}); });
-    json = reference_to(*shelf.put(json));
-  }
-  if (session.attempt({{Kind::kCreate, layout.pipe(record.name), json}})) {
-    fail(ErrorKind::kConnection, "another node has just stored the pipe {}", record.name);
-  }
-  log(LogLevel::kInfo, "pipe", record.name, "its record went from the data directory to ZooKeeper");
+  return !theirs.checkpoint ||
+         !(theirs.checkpoint->place.has_reached(place) || theirs.checkpoint->place.is_level_with(place));
 }
 
 }  // namespace
@@ -73,15 +58,15 @@ std::string join(zk::Session& session, const Layout& layout, DataDir& data) {
     if (found == theirs.end()) {
       if (ours.node.empty()) ours.node = membership.node;
       missing.push_back(std::move(ours));
-    } else if (earlier != membership && is_in_conflict(ours, *found, earlier.has_value())) {
+    } else if (earlier != membership && is_in_conflict(ours, *found)) {
       fail(ErrorKind::kState,
-           "{} has a position for the pipe {}, and the cluster has another. To go on from the cluster's, start with an "
-           "empty data directory; to go on from this one's, stop all nodes, delete {} in ZooKeeper, empty the other "
-           "nodes' data directories, and start this node first",
+           "{} has a position for the pipe {}, and the cluster has another, from which changes may be missed or "
+           "repeated. To go on from this node's, stop all nodes, delete {} in ZooKeeper, empty the other nodes' data "
+           "directories, and start this node first. If the cluster's is right, empty this data directory",
            data.path(), ours.name, layout.root);
     }
   }
-  for (const PipeRecord& record : missing) upload(session, layout, record);
+  for (const PipeRecord& record : missing) restore_record(session, layout, record);
   if (earlier != membership) data.set_membership(membership);
   return membership.node;
 }

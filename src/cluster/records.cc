@@ -1,5 +1,6 @@
 #include "cluster/records.h"
 
+#include "admin/log.h"
 #include "base/fail.h"
 #include "cluster/blobs.h"
 #include "cluster/forms.h"
@@ -36,10 +37,24 @@ StoredRecords read_records(zk::Session& session, const Layout& layout) {
       if (nodes[i]) add_record(stored, session, layout, paths[i], std::move(nodes[i]->data));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kCorrupt) throw;
-      fail(ErrorKind::kState, "{}; delete it, and restart a node, which then stores its own copy", error.what());
+      fail(ErrorKind::kState, "{}; delete it, and a node that has a copy stores that", error.what());
     }
   }
   return stored;
+}
+
+void restore_record(zk::Session& session, const Layout& layout, const PipeRecord& record) {
+  std::string json = to_json(record);
+  if (json.size() > kMostChunkBytes) {
+    session.make_path(layout.blobs(record.source), false);
+    session.make_path(layout.chunks(record.source), false);
+    BlobShelf shelf(session, layout, record.source, [&](zk::Step step) { (void)session.attempt({std::move(step)}); });
+    json = reference_to(*shelf.put(json));
+  }
+  if (session.attempt({{zk::Step::Kind::kCreate, layout.pipe(record.name), json}})) {
+    fail(ErrorKind::kConnection, "another node has just stored the pipe {}", record.name);
+  }
+  log(LogLevel::kInfo, "pipe", record.name, "its record went from the data directory to ZooKeeper");
 }
 
 std::string reference_to(const std::string& blob) { return names_to_json(kBlobKey, {blob}); }

@@ -22,6 +22,9 @@ struct StoredRecords {
 // does.
 StoredRecords read_records(zk::Session& session, const Layout& layout);
 
+// For one that ZooKeeper lacks. It needs no epoch, as it replaces nothing. Throws ErrorKind::kConnection if it can't.
+void restore_record(zk::Session& session, const Layout& layout, const PipeRecord& record);
+
 // What a node holds in place of the record.
 std::string reference_to(const std::string& blob);
 

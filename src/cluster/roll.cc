@@ -32,7 +32,7 @@ std::vector<std::string> Roll::led_by(std::int64_t session) const {
 std::optional<std::int64_t> Roll::best_for(const std::string& source) const {
   std::optional<std::tuple<int, std::size_t, std::int64_t>> best;
   for (const auto& [session, member] : members) {
-    if (member.is_silent || !member.note.offer.sources.contains(source)) continue;
+    if (member.is_silent || member.note.offer.is_busy || !member.note.offer.sources.contains(source)) continue;
     const std::tuple rank(-static_cast<int>(fitness_of(*this, session, source)), led_by(session).size(), session);
     if (!best || rank < *best) best = rank;
   }
@@ -40,8 +40,8 @@ std::optional<std::int64_t> Roll::best_for(const std::string& source) const {
 }
 
 bool Roll::has_fitter(const std::string& source) const {
-  return fitness_of(*this, self, source) == Fitness::kFailing &&
-         fitness_of(*this, best_for(source), source) != Fitness::kFailing;
+  const Fitness own = fitness_of(*this, self, source);
+  return own <= Fitness::kIncomplete && fitness_of(*this, best_for(source), source) > own;
 }
 
 bool Roll::has_idler(const std::string& source) const {

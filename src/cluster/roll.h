@@ -27,9 +27,9 @@ struct Roll {
   // Null unless the seat's holder is heard from.
   [[nodiscard]] const Member* leader_of(const std::string& source) const;
   [[nodiscard]] std::vector<std::string> led_by(std::int64_t session) const;
-  // Of those that are heard from and have the source: the fittest, then the one that leads fewest.
+  // Of those that are heard from, not busy, and have the source: the fittest, then the one that leads fewest.
   [[nodiscard]] std::optional<std::int64_t> best_for(const std::string& source) const;
-  // Whether the best takes in what this node can't.
+  // Whether the best has changes that this node lacks, and won't get by waiting.
   [[nodiscard]] bool has_fitter(const std::string& source) const;
   // Whether the best is warm, and leads at least two fewer than this node.
   [[nodiscard]] bool has_idler(const std::string& source) const;

@@ -29,6 +29,8 @@ bool Term::holds() const noexcept {
   return !is_over_;
 }
 
+bool Term::is_ignored() const noexcept { return !is_taken_up_ && lease_time() - began_at_ > std::chrono::seconds(1); }
+
 void Term::extend(std::chrono::nanoseconds until) noexcept {
   if (holds()) until_ = until;
 }
@@ -63,10 +65,11 @@ void Term::insist(const std::function<void()>& work) {
   fail(ErrorKind::kConnection, "this node no longer leads the source {}; try again", grant_.source);
 }
 
-bool Term::write(const zk::Step& step) {
+bool Term::write_all(std::vector<zk::Step> steps) {
+  steps.insert(steps.begin(), epoch_check());
   std::optional<std::size_t> failed;
   insist([&] {
-    failed = session_->attempt({epoch_check(), step});
+    failed = session_->attempt(steps);
     if (failed == 0) fail(ErrorKind::kState, "another node has taken over");
   });
   return !failed;
@@ -80,15 +83,24 @@ void Term::prove() {
   }
 }
 
+zk::Step Term::replacement_by(const PipeRecord& record, BlobShelf::Name& blob) {
+  zk::Step step{zk::Step::Kind::kSet, layout_.pipe(record.name), to_json(record)};
+  if (step.data.size() <= kMostChunkBytes) return step;
+  insist([&] { blob = shelf_.put(step.data); });
+  step.data = reference_to(*blob);
+  return step;
+}
+
+bool Term::save_with(const PipeRecord& record, const zk::Step& guard) {
+  BlobShelf::Name blob;
+  return write_all({guard, replacement_by(record, blob)});
+}
+
 void Term::save(std::span<const PipeRecord> records, bool /*survives_power_loss*/) {
   for (PipeRecord record : records) {
     record.node = grant_.node_id;
-    zk::Step step{zk::Step::Kind::kSet, layout_.pipe(record.name), to_json(record)};
     BlobShelf::Name blob;
-    if (step.data.size() > kMostChunkBytes) {
-      insist([&] { blob = shelf_.put(step.data); });
-      step.data = reference_to(*blob);
-    }
+    const zk::Step step = replacement_by(record, blob);
     if (write(step)) continue;
     // Without the folder, the cluster's state has been deleted under it.
     insist([&] {

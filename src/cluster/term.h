@@ -44,6 +44,12 @@ class Term final : public Tenure {
   void ask_to_end() noexcept { is_asked_to_end_ = true; }
   [[nodiscard]] bool is_asked_to_end() const noexcept { return is_asked_to_end_; }
 
+  // The service has seen it.
+  void take_up() noexcept { is_taken_up_ = true; }
+  [[nodiscard]] bool is_ignored() const noexcept;
+
+  // Replaces a record as it is, in one transaction with `guard`. False if that fails, or may have.
+  bool save_with(const PipeRecord& record, const zk::Step& guard);
   // Removes the blobs that nothing needs any more.
   void tidy();
 
@@ -60,7 +66,10 @@ class Term final : public Tenure {
   // Repeats `work` over lost connections while the term holds, so that it has either been done or ended the term.
   void insist(const std::function<void()>& work);
   // False if the step's node is missing, or is there already.
-  bool write(const zk::Step& step);
+  bool write(const zk::Step& step) { return write_all({step}); }
+  bool write_all(std::vector<zk::Step> steps);
+  // `blob` holds what the step names.
+  zk::Step replacement_by(const PipeRecord& record, BlobShelf::Name& blob);
 
   const std::shared_ptr<zk::Session> session_;
   const Layout layout_;
@@ -70,6 +79,8 @@ class Term final : public Tenure {
   std::atomic<std::chrono::nanoseconds> until_;
   mutable std::atomic<bool> is_over_ = false;
   std::atomic<bool> is_asked_to_end_ = false;
+  std::atomic<bool> is_taken_up_ = false;
+  const std::chrono::nanoseconds began_at_ = lease_time();
 
   std::mutex watchers_mutex_;
   bool has_ended_ = false;

@@ -248,6 +248,8 @@ void PipeRun::serve() {
 void PipeRun::deliver() {
   const PipeRecord& record = keeper_->record();
   if (!record.checkpoint) refuse_leaks();
+  // These would mean a later place to a successor, and a sink may take long to answer.
+  if (context_->tenure != nullptr && (record.start == "" || record.start == "now")) settle_start();
   if (context_->outlet != nullptr) return serve();
   if (record.start && record.is_rewinding) settle_start();
   std::unique_ptr<Sink> sink;

@@ -104,6 +104,16 @@ std::uint64_t segment_for(const RelayLog& log, const Place& place) {
   return number;
 }
 
+std::optional<RelayReach> reach_of(const RelayLog& log, const Place& place) {
+  const std::vector<RelayLog::Segment> segments = log.segments();
+  bool is_before_break = false;
+  for (const Segments stretch : stretches_of(segments)) {
+    if (const RelayLog::Segment* segment = segment_with(stretch, place)) return {{segment->number, is_before_break}};
+    is_before_break = true;
+  }
+  return std::nullopt;
+}
+
 std::optional<RelayMark> find_bound(const RelayLog& log, const Bound& bound) {
   const std::vector<RelayLog::Segment> segments = log.segments();
   const std::optional<RelayPlace> end = log.end();

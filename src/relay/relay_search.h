@@ -20,6 +20,12 @@ struct RelayFinding {
 RelayFinding find_place(const RelayLog& log, const Place& place, std::uint64_t first_segment = 0);
 // The segment that has to be kept for it, or RelayLog::kNoSegment.
 std::uint64_t segment_for(const RelayLog& log, const Place& place);
+// The same by the newest stretch between breaks that begins early enough. Nothing if there is none.
+struct RelayReach {
+  std::uint64_t segment = 0;
+  bool is_before_break = false;
+};
+std::optional<RelayReach> reach_of(const RelayLog& log, const Place& place);
 
 // A FILE:OFFSET, a GTID set or a time, behind the last break.
 std::optional<RelayMark> find_bound(const RelayLog& log, const Bound& bound);

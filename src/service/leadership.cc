@@ -1,12 +1,13 @@
 // The part of RunningService that runs a source's pipes while this node leads it, and stands by otherwise.
 
 #include <algorithm>
+#include <set>
 
 #include "admin/routes.h"
 #include "base/fail.h"
 #include "cluster/cluster_status.h"
 #include "cluster/errands.h"
-#include "cluster/records.h"
+#include "cluster/moves.h"
 #include "service/adoption.h"
 #include "service/cluster_seat.h"
 #include "service/running_service.h"
@@ -33,6 +34,14 @@ std::vector<const PipeRecord*> records_of(const std::string& source, const Servi
 
 bool has_pipes(const std::string& source, const ServiceConfig& config) {
   return std::ranges::count(config.pipes, source, &PipeConfig::source) > 0;
+}
+
+std::string digest_of(const std::vector<PipeConfig>& pipes) {
+  std::vector<std::pair<std::string, std::string>> digests;
+  digests.reserve(pipes.size());
+  for (const PipeConfig& pipe : pipes) digests.emplace_back(pipe.name, pipe.digest);
+  std::ranges::sort(digests);
+  return Section::from_flags(digests).digest();
 }
 
 // For errands, which are never sent on.
@@ -70,20 +79,7 @@ RecordStore& RunningService::store_of(const std::string& source) const {
 }
 
 std::vector<PipeRecord> RunningService::cluster_records() {
-  std::vector<PipeRecord> records =
-      cluster::read_records(*cluster_->elector.session(), cluster_->elector.layout()).records;
-  std::vector<PipeRecord> changed;
-  for (const PipeRecord& record : records) {
-    std::string json = to_json(record);
-    if (std::exchange(cluster_->copies[record.name], json) != json) changed.push_back(record);
-  }
-  try {
-    data_->save(changed, false);
-  } catch (const Error&) {
-    // The source tells of a full disk, and the copies are only for a cluster that loses its state.
-    cluster_->copies.clear();
-  }
-  return records;
+  return cluster_->mirror.read(*cluster_->elector.session(), cluster_->elector.layout());
 }
 
 void RunningService::follow_cluster() {
@@ -92,13 +88,13 @@ void RunningService::follow_cluster() {
     follow_terms();
     offer_sources();
   }
+  std::string problem;
   try {
     const std::shared_ptr<zk::Session> session = cluster_->elector.session();
     if (Clock::now() >= cluster_->next_round) {
       const std::scoped_lock steering(steering_);
       publish_canal_nodes(*session);
-      stand_by(*session);
-      for (const auto& [source, term] : cluster_->terms) term->tidy();
+      stand_by();
       cluster_->next_round = Clock::now() + 900ms;
     }
     LocalCommands commands([this](const PipeCommand& command) { return command_here(command); });
@@ -106,13 +102,13 @@ void RunningService::follow_cluster() {
         *session, cluster_->elector.layout(),
         [this](const std::string& source) { return tenure_of(source) ? cluster_->terms.at(source).get() : nullptr; },
         [&](const HttpRequest& request) { return answer(commands, request); });
-    cluster_->problem.clear();
   } catch (const Error& error) {
     // The elector tells of outages.
-    if (error.kind() == ErrorKind::kConnection || std::exchange(cluster_->problem, error.what()) == error.what())
-      return;
-    log(LogLevel::kWarning, "cluster", cluster_->elector.config().name, error.what());
+    if (error.kind() != ErrorKind::kConnection) problem = error.what();
   }
+  const std::scoped_lock layout(layout_);
+  if (std::exchange(cluster_->problem, problem) == problem || problem.empty()) return;
+  log(LogLevel::kError, "cluster", cluster_->elector.config().name, problem);
 }
 
 void RunningService::follow_terms() {
@@ -121,7 +117,9 @@ void RunningService::follow_terms() {
     if (!term->holds() || term->is_asked_to_end() || !sources_.contains(source)) ending.push_back(source);
   }
   step_down(ending);
-  for (const std::shared_ptr<cluster::Term>& term : cluster_->elector.terms()) {
+  const std::vector<std::shared_ptr<cluster::Term>> won = cluster_->elector.terms();
+  for (const std::shared_ptr<cluster::Term>& term : won) term->take_up();
+  for (const std::shared_ptr<cluster::Term>& term : won) {
     const std::string& source = term->source();
     if (!term->holds() || cluster_->terms.contains(source)) continue;
     if (!sources_.contains(source)) {
@@ -140,13 +138,39 @@ void RunningService::follow_terms() {
 }
 
 void RunningService::lead(const std::shared_ptr<cluster::Term>& term) {
+  Records records = with_running(cluster_records());
+  run_pipes(term, records);
+  cluster_->next_round = {};
+  log(LogLevel::kInfo, "source", term->source(), fmt::format("this node leads it, in epoch {}", term->epoch()));
+}
+
+// Those of its source that don't run yet, but for those that still belong to another source's leader.
+std::vector<PipeConfig> RunningService::pipes_to_run(cluster::Term& term, Records& records) {
+  std::vector<PipeConfig> pipes = with_subscribers(written_, records).pipes;
+  std::erase_if(pipes,
+                [&](const PipeConfig& pipe) { return pipe.source != term.source() || pipes_.contains(pipe.name); });
+  std::set<std::string> waiting;
+  bool has_moved_any = false;
+  for (const PipeConfig& pipe : pipes) {
+    const auto found = records.find(pipe.name);
+    if (found == records.end() || is_new(found->second) || found->second.source == pipe.source) continue;
+    const bool has_moved = cluster::move_record(*cluster_->elector.session(), cluster_->elector.layout(), term,
+                                                pipe.name, found->second.source, digest_of(written_.pipes));
+    if (!has_moved) waiting.insert(destination_of(pipe.name));
+    has_moved_any = has_moved_any || has_moved;
+  }
+  if (has_moved_any) records = with_running(cluster_records());
+  std::erase_if(pipes, [&](const PipeConfig& pipe) { return waiting.contains(destination_of(pipe.name)); });
+  return pipes;
+}
+
+void RunningService::run_pipes(const std::shared_ptr<cluster::Term>& term, Records& records) {
   const std::string& name = term->source();
   Source& source = *sources_.at(name);
-  Records records = with_running(cluster_records());
-  const ServiceConfig config = with_subscribers(written_, records);
-  const bool has_begun = start_source(source, records_of(name, config, records), *cluster_->elector.session());
-  std::vector<PipeConfig> pipes;
-  std::ranges::copy_if(config.pipes, std::back_inserter(pipes), [&](const auto& pipe) { return pipe.source == name; });
+  const std::vector<PipeConfig> pipes = pipes_to_run(*term, records);
+  if (pipes.empty() && tenure_of(name)) return;
+  seed(source, records_of(name, written_, records));
+  const bool has_begun = source.relay().log.end() || cluster_->seeds.contains(name);
   const bool has_changed =
       std::ranges::any_of(pipes, [&](const PipeConfig& pipe) { return records[pipe.name].digest != pipe.digest; });
   const std::optional<TableSurvey> survey = has_changed ? TableSurvey::of_history(source) : std::nullopt;
@@ -154,15 +178,15 @@ void RunningService::lead(const std::shared_ptr<cluster::Term>& term) {
   for (const PipeConfig& pipe : pipes) {
     if (take_on(records[pipe.name], pipe, has_begun, survey)) changed.push_back(records[pipe.name]);
   }
+  // Before the source begins, or another try would have new pipes start at its head.
   term->save(changed, true);
 
   const std::scoped_lock layout(layout_);
+  if (!source.is_started()) start_source(source);
   cluster_->terms[name] = term;
   for (const PipeConfig& pipe : pipes) {
     (pipes_[pipe.name] = std::make_unique<Pipe>(*data_, source, pipe, records.at(pipe.name), term))->start();
   }
-  cluster_->next_round = {};
-  log(LogLevel::kInfo, "source", name, fmt::format("this node leads it, in epoch {}", term->epoch()));
 }
 
 void RunningService::step_down(const std::vector<std::string>& sources) {
@@ -209,48 +233,55 @@ void RunningService::leave_cluster() {
   cluster_->elector.leave();
 }
 
-// Gives whether its relay log has begun, or begins at a stored position.
-bool RunningService::start_source(Source& source, const std::vector<const PipeRecord*>& records, zk::Session& session) {
-  const bool has_log = source.relay().log.end().has_value();
-  const Checkpoint* oldest = has_log || awaits_first_start(records) ? nullptr : oldest_checkpoint(records);
-  if (source.is_started()) return has_log || oldest != nullptr;
-  std::optional<Source::Seed> seed;
-  if (oldest != nullptr) {
-    seed = {oldest->place};
-    if (oldest->schema) seed->catalog = cluster::read_catalog(session, cluster_->elector.layout(), *oldest->schema);
-    log(LogLevel::kInfo, "source", source.config().name, "begins at the cluster's position " + seed->place.to_string());
+// Finds where an empty relay log is to begin, unless that is the source's `from`.
+void RunningService::seed(Source& source, const std::vector<const PipeRecord*>& records) {
+  const std::string& name = source.config().name;
+  if (source.relay().log.end()) cluster_->seeds.erase(name);
+  if (source.relay().log.end() || source.is_started()) return;
+  cluster_->seeds.erase(name);
+  const Checkpoint* oldest = awaits_first_start(records) ? nullptr : oldest_checkpoint(records);
+  if (oldest == nullptr) return;
+  Source::Seed found{oldest->place};
+  if (oldest->schema) {
+    found.catalog = cluster::read_catalog(*cluster_->elector.session(), cluster_->elector.layout(), *oldest->schema);
   }
-  const std::scoped_lock layout(layout_);
-  source.start(std::move(seed));
-  return has_log || oldest != nullptr;
+  log(LogLevel::kInfo, "source", name, "begins at the cluster's position " + found.place.to_string());
+  cluster_->seeds[name] = std::move(found);
 }
 
-void RunningService::stand_by(zk::Session& session) {
+void RunningService::stand_by() {
   Records records = with_running(cluster_records());
+  for (const auto& [name, term] : std::map(cluster_->terms)) {
+    if (!sources_.contains(name)) continue;
+    run_pipes(term, records);
+    term->tidy();
+  }
+  std::map<std::string, Backlog> backlogs;
   for (const auto& [name, source] : sources_) {
     const std::vector<const PipeRecord*> own = records_of(name, written_, records);
-    source->keep_from(first_needed_segment(source->relay().log, own));
-    // Else it would begin elsewhere than its leader's.
-    const bool knows_start =
-        !has_pipes(name, written_) || (!awaits_first_start(own) && oldest_checkpoint(own) != nullptr);
-    if (knows_start) start_source(*source, own, session);
+    backlogs[name] = backlog_in(source->relay().log, own);
+    source->keep_from(backlogs[name].first_segment);
+    seed(*source, own);
+    // Without a seed it would begin elsewhere than its leader's.
+    if (source->is_started() || (has_pipes(name, written_) && !cluster_->seeds.contains(name))) continue;
+    const std::scoped_lock layout(layout_);
+    start_source(*source);
   }
   const std::scoped_lock layout(layout_);
+  cluster_->backlogs = std::move(backlogs);
   keep_idle(records);
 }
 
 void RunningService::offer_sources() {
-  cluster::Offer offer;
-  std::vector<std::pair<std::string, std::string>> digests;
-  digests.reserve(written_.pipes.size());
-  for (const PipeConfig& pipe : written_.pipes) digests.emplace_back(pipe.name, pipe.digest);
-  std::ranges::sort(digests);
-  offer.digest = Section::from_flags(digests).digest();
+  cluster::Offer offer{.digest = digest_of(written_.pipes)};
   for (const auto& [name, source] : sources_) {
     if (const std::uint32_t id = source->config().server_id; id != 0) {
       offer.server_ids.push_back(fmt::format("{}={}", name, id));
     }
-    if (Clock::now() >= cluster_->unfit_until[name]) offer.sources[name] = fitness_of(source->status());
+    if (Clock::now() < cluster_->unfit_until[name]) continue;
+    const auto backlog = cluster_->backlogs.find(name);
+    offer.sources[name] =
+        fitness_of(source->status(), backlog == cluster_->backlogs.end() ? Backlog() : backlog->second);
   }
   cluster_->elector.offer(std::move(offer));
 }
@@ -276,8 +307,15 @@ void RunningService::publish_canal_nodes(zk::Session& session) {
 std::optional<std::string> RunningService::send_to_leader(const PipeCommand& command) {
   std::shared_lock layout(layout_);
   const auto pipe = std::ranges::find(written_.pipes, destination_of(command.pipe), &PipeConfig::name);
-  if (pipe == written_.pipes.end() || tenure_of(pipe->source)) return std::nullopt;
-  const std::string source = pipe->source;
+  std::string source;
+  if (pipe != written_.pipes.end()) {
+    source = pipe->source;
+  } else if (const auto record = std::ranges::find(idle_, command.pipe, &PipeRecord::name); record != idle_.end()) {
+    // A leader that has yet to be reloaded may still run it.
+    const std::optional<cluster::Roll> roll = cluster_->elector.roll();
+    if (roll && roll->leader_of(record->source) != nullptr) source = record->source;
+  }
+  if (source.empty() || tenure_of(source)) return std::nullopt;
   layout.unlock();
   return cluster::send_errand(*cluster_->elector.session(), cluster_->elector.layout(), source, command);
 }
@@ -291,6 +329,16 @@ void RunningService::save_removed(const PipeRecord& record) {
 
 void RunningService::add_cluster_status(ServiceStatus& status) const {
   cluster::add_cluster_status(status, cluster_->elector);
+  if (Health& health = status.cluster->health; health.problem.empty() && !cluster_->problem.empty()) {
+    health = {.state = RunState::kStopped, .problem = cluster_->problem, .errors = health.errors};
+  }
+  for (const auto& [source, backlog] : cluster_->backlogs) {
+    if (backlog.lacking_pipe.empty()) continue;
+    status.cluster->notes.push_back(fmt::format(
+        "this node's relay log lacks the next changes of the pipe {}. If the server has purged them, keep a "
+        "node that has them running: it is given the lead",
+        backlog.lacking_pipe));
+  }
   for (SourceStatus& source : status.sources) {
     const std::shared_ptr<Tenure> tenure = tenure_of(source.name);
     source.is_leader = tenure && tenure->holds();

@@ -77,7 +77,11 @@ void RunningService::configure(const ServiceConfig& written, const StopSignal& s
       added[source.name] = std::make_unique<Source>(source, data_->source_path(source.name));
   }
   const Surveys surveys = survey(config, added, records, stop);
-  if (cluster_) std::erase_if(config.pipes, [&](const PipeConfig& pipe) { return !tenure_of(pipe.source); });
+  // In a cluster, run_pipes() takes on the others, once they are this node's.
+  std::erase_if(config.pipes, [&](const PipeConfig& pipe) {
+    const PipeRecord& record = records[destination_of(pipe.name)];
+    return cluster_ && (!tenure_of(pipe.source) || (!is_new(record) && record.source != pipe.source));
+  });
   halt_what_differs(config);
   adopt_pipes(config, added, surveys);
   const std::scoped_lock layout(layout_);
@@ -197,10 +201,15 @@ void RunningService::start() {
     if (source->is_started()) continue;
     // Until the cluster's records are read, all of it may be needed, and an empty log doesn't know where to begin.
     if (cluster_) source->keep_from(0);
-    if (!cluster_ || tenure_of(name) || source->relay().log.end()) source->start();
+    if (!cluster_ || tenure_of(name) || source->relay().log.end()) start_source(*source);
   }
   for (const auto& [name, pipe] : pipes_) pipe->start();
   if (canal_) canal_->start();
+}
+
+void RunningService::start_source(Source& source) {
+  const bool has_seed = cluster_ && cluster_->seeds.contains(source.config().name);
+  source.start(has_seed ? std::optional(cluster_->seeds.at(source.config().name)) : std::nullopt);
 }
 
 void RunningService::set_reload_error(std::string error) {
@@ -258,7 +267,8 @@ std::string RunningService::command_here(const PipeCommand& command) {
 std::string RunningService::command_removed(const PipeCommand& command) {
   PipeRecord record = find_record(cluster_ ? cluster_records() : data_->pipes(), command.pipe);
   if (idle_state(record, written_) != RunState::kRemoved) {
-    fail(ErrorKind::kConnection, "this node has just stopped leading the pipe's source; run the command again");
+    fail(ErrorKind::kConnection, "the pipe {} is on its way to another node or source; run the command again",
+         command.pipe);
   }
   if (command.verb != PipeCommand::Verb::kForget) {
     fail(ErrorKind::kUsage, "the pipe {} is not in the configuration; add it again, or run rowtap pipe forget",

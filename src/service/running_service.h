@@ -85,8 +85,11 @@ class RunningService final : public ServiceControl, public canal::Directory {
   void lead(const std::shared_ptr<cluster::Term>& term);
   void step_down(const std::vector<std::string>& sources);
   void leave_cluster();
-  bool start_source(Source& source, const std::vector<const PipeRecord*>& records, zk::Session& session);
-  void stand_by(zk::Session& session);
+  void run_pipes(const std::shared_ptr<cluster::Term>& term, Records& records);
+  std::vector<PipeConfig> pipes_to_run(cluster::Term& term, Records& records);
+  void seed(Source& source, const std::vector<const PipeRecord*>& records);
+  void start_source(Source& source);
+  void stand_by();
   void offer_sources();
   void publish_canal_nodes(zk::Session& session);
   // Nothing if the command is for this node.

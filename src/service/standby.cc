@@ -6,13 +6,17 @@
 
 namespace rowtap {
 
-std::uint64_t first_needed_segment(const RelayLog& log, const std::vector<const PipeRecord*>& records) {
+Backlog backlog_in(const RelayLog& log, const std::vector<const PipeRecord*>& records) {
   // One that has yet to begin may fill many segments before it is looked at again.
-  std::uint64_t first = !log.end() || awaits_first_start(records) ? 0 : RelayLog::kNoSegment;
+  if (!log.end()) return {.first_segment = 0};
+  Backlog backlog{.first_segment = awaits_first_start(records) ? 0 : RelayLog::kNoSegment};
   for (const PipeRecord* record : records) {
-    if (record->checkpoint && !record->is_vacant) first = std::min(first, segment_for(log, record->checkpoint->place));
+    if (!record->checkpoint || record->is_vacant) continue;
+    const std::optional<RelayReach> reach = reach_of(log, record->checkpoint->place);
+    if (reach) backlog.first_segment = std::min(backlog.first_segment, reach->segment);
+    if (!reach || reach->is_before_break) backlog.lacking_pipe = record->name;
   }
-  return first;
+  return backlog;
 }
 
 bool awaits_first_start(const std::vector<const PipeRecord*>& records) {
@@ -28,9 +32,10 @@ const Checkpoint* oldest_checkpoint(const std::vector<const PipeRecord*>& record
   return oldest;
 }
 
-cluster::Fitness fitness_of(const SourceStatus& source) {
+cluster::Fitness fitness_of(const SourceStatus& source, const Backlog& backlog) {
   constexpr double kWarmSeconds = 5;
   if (source.health.state != RunState::kRunning) return cluster::Fitness::kFailing;
+  if (!backlog.lacking_pipe.empty()) return cluster::Fitness::kIncomplete;
   return source.lag_seconds.value_or(kWarmSeconds) < kWarmSeconds ? cluster::Fitness::kWarm : cluster::Fitness::kBehind;
 }
 

@@ -1,15 +1,17 @@
 """Elections, the status, commands and settings of a cluster."""
 
 import json
+import signal
 
 import pytest
+from http_receiver import Receiver
 from nodes import wait_for_list
 from prometheus_client.parser import text_string_to_metric_families
 from proxy import Proxy
 from redis_pipe import row_ids
 from zookeeper_servers import ZooKeeper
 
-from cli import wait_until
+from cli import ids, wait_until
 
 pytestmark = [pytest.mark.short_flavors("mysql-8.4"), pytest.mark.threaded]
 
@@ -125,6 +127,44 @@ def test_a_reload_adds_and_removes_pipes(nodes, redis):
     nodes.a.stop()
     wait_for_list(redis, nodes.insert(2))
     assert redis.client.llen("old") == 0
+
+
+def test_a_pipe_that_the_leader_still_runs_is_not_forgotten_elsewhere(nodes, redis):
+    nodes.add_list(redis.url)
+    nodes.start()
+    nodes.pipes = ""
+    nodes.configure(nodes.b).reload()
+    assert "is running, and would lose its position" in nodes.b.command("pipe", "forget", "cache", status=2)
+
+
+@pytest.mark.parametrize("first", ["a", "b"])
+def test_a_renamed_source_has_its_pipes_run_on_one_node_at_a_time(nodes, first):
+    with Receiver() as receiver:
+        nodes.add_pipe("hook", receiver.origin)
+        nodes.start()
+        for node in [nodes.a, nodes.b] if first == "a" else [nodes.b, nodes.a]:
+            node.config.write_text(node.config.read_text().replace("[source.db]", "[source.shop]"))
+            node.reload()
+            node.wait_until(lambda node=node: node.source()["leader"], "the new source's leader")
+            nodes.insert(2)
+            wait_until(lambda: nodes.count in ids(receiver.accepted("/")), "the rows")
+        nodes.b.command("pipe", "pause", "hook")
+        assert ids(receiver.accepted("/")) == [1, 2, 3, 4] and nodes.record("hook")["source"] == "shop"
+
+
+def test_a_node_that_hangs_in_a_reload_is_not_elected(nodes, redis):
+    nodes.add_list(redis.url)
+    with Proxy(nodes.scene.server.port) as proxy:
+        nodes.configure(nodes.a).start()
+        nodes.configure(nodes.b, url=f"{proxy.url}?timeout=10m").start()
+        nodes.add_pipe("new", "stdout")
+        proxy.freeze()
+        attempts = proxy.attempts
+        nodes.configure(nodes.b, url=f"{proxy.url}?timeout=10m").process.send_signal(signal.SIGHUP)
+        wait_until(lambda: proxy.attempts > attempts, "the reload's question")
+        nodes.a.stop()
+        nodes.a.start().wait_for_lead()
+        wait_for_list(redis, nodes.insert())
 
 
 def test_nodes_with_one_server_id_are_told(nodes):

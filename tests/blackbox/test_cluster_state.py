@@ -7,6 +7,7 @@ import string
 import pytest
 from http_receiver import Receiver
 from nodes import wait_for_list
+from redis_pipe import Gate
 from scene import purge_before
 
 from cli import afters, ids, wait_until
@@ -229,6 +230,66 @@ def test_a_running_cluster_restores_its_deleted_state(nodes, redis):
     wait_until(lambda: nodes.zookeeper.get(f"{nodes.root}/pipes/cache"), "the record")
     wait_for_list(redis, nodes.insert())
     assert nodes.record("cache")["id"] == identity
+
+
+def test_a_damaged_record_shows_and_is_restored_once_it_is_deleted(nodes, receiver):
+    nodes.add_pipe("hook", receiver.origin)
+    nodes.start()
+    nodes.a.command("pipe", "pause", "hook")
+    nodes.b.wait_for_state("hook", "paused")
+    nodes.insert(2)
+    nodes.zookeeper.put(f"{nodes.root}/pipes/hook", b"{")
+    nodes.b.wait_until(lambda: "is damaged" in nodes.b.get("/healthz")[1], "the problem")
+    nodes.a.kill()
+    nodes.zookeeper.delete(f"{nodes.root}/pipes/hook")
+    nodes.b.wait_for_lead()
+    assert nodes.b.pipe("hook")["state"] == "paused"
+    nodes.b.command("pipe", "resume", "hook")
+    expected = nodes.insert()
+    wait_until(lambda: 3 in ids(receiver.accepted("/")), "the rows")
+    assert ids(receiver.accepted("/")) == expected
+
+
+def test_a_start_is_stored_while_the_sink_has_yet_to_answer(nodes, redis):
+    with Gate(redis) as gate:
+        nodes.add_list(gate.url)
+        gate.hold_at(b"HELLO")
+        nodes.configure(nodes.a).launch()
+        gate.wait_until_holding()
+        nodes.insert(3)
+        nodes.a.wipe()
+        nodes.configure(nodes.b).start()
+        wait_for_list(redis, nodes.insert())
+
+
+@pytest.mark.threaded
+def test_the_node_that_has_a_purged_backlog_gets_the_lead(nodes, redis):
+    nodes.add_list(redis.url)
+    nodes.configure(nodes.a).start()
+    nodes.a.command("pipe", "pause", "cache")
+    nodes.insert(3)
+    nodes.a.wait_until(lambda: nodes.a.source()["transactions"] >= 3, "the relay log")
+    nodes.scene.restart_log()
+    nodes.a.wait_until(lambda: nodes.a.source()["position"]["file"] == nodes.scene.first, "the next file")
+    purge_before(nodes.scene.server, nodes.scene.first)
+    nodes.configure(nodes.b).start()
+    nodes.b.wait_until(lambda: "lacks the next changes of the pipe cache" in nodes.b.command("status"), "the note")
+    nodes.a.stop()
+    nodes.b.wait_for_lead()
+    nodes.a.start().wait_for_lead()
+    nodes.b.command("pipe", "resume", "cache")
+    wait_for_list(redis, nodes.insert())
+    nodes.b.wait_until(lambda: not nodes.b.status()["cluster"]["notes"], "the note to go")
+
+
+def test_an_earlier_clusters_positions_are_refused(nodes):
+    nodes.add_pipe("out", "stdout")
+    nodes.configure(nodes.a).start().stop()
+    nodes.configure(nodes.a, cluster='name = "next"').start()
+    nodes.insert()
+    nodes.a.wait_for_lines(nodes.a.stdout, 1)
+    nodes.a.stop()
+    assert "the cluster has another" in nodes.configure(nodes.a).refusal(status=1)
 
 
 @pytest.mark.parametrize(

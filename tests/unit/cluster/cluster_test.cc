@@ -63,6 +63,8 @@ TEST(Roll, PassesOverASilentNode) {
 TEST(Roll, MovesASourceOnlyWhereItWouldStay) {
   EXPECT_TRUE(roll_with(Fitness::kFailing, Fitness::kBehind).has_fitter("a"));
   EXPECT_FALSE(roll_with(Fitness::kFailing, Fitness::kFailing).has_fitter("a"));
+  EXPECT_TRUE(roll_with(Fitness::kIncomplete, Fitness::kBehind).has_fitter("a"));
+  EXPECT_FALSE(roll_with(Fitness::kIncomplete, Fitness::kIncomplete).has_fitter("a"));
   EXPECT_FALSE(roll_with(Fitness::kBehind, Fitness::kWarm).has_fitter("a"));
   EXPECT_FALSE(roll_with(Fitness::kBehind, Fitness::kBehind).has_idler("a"));
   Roll roll = roll_with(Fitness::kWarm, Fitness::kWarm);

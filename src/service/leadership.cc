@@ -1,5 +1,7 @@
 // The part of RunningService that runs a source's pipes while this node leads it, and stands by otherwise.
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <set>
 
@@ -218,6 +220,8 @@ void RunningService::step_down(const std::vector<std::string>& sources) {
   }
   for (const std::string& source : sources) cluster_->terms.erase(source);
   cluster_->next_round = {};
+  // The next term's threads get other arenas, so that each would come to keep its peak.
+  ::malloc_trim(0);
 }
 
 void RunningService::leave_cluster() {

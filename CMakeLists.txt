@@ -77,6 +77,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT ROWTAP_FUZZ)
   add_executable(rowtap_program ${program_sources})
   set_target_properties(rowtap_program PROPERTIES OUTPUT_NAME rowtap)
   target_link_libraries(rowtap_program PRIVATE rowtap_service CLI11::CLI11)
+  include(cmake/status_page.cmake)
+  include(packaging/package.cmake)
 
   foreach(example IN ITEMS print_snapshot count_rows)
     add_executable(${example} examples/${example}.cc)

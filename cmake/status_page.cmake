@@ -1,0 +1,1 @@
+# Builds the status page into the program.

@@ -1,7 +1,7 @@
 """The world that the manual's examples speak of, on loopback and in one folder.
 
-The server has shop.users, shop.orders and shop.sessions. A stage has binlog.000007, binlog.000008 (also as .gz), dump.sql,
-ca.pem, /var/lib/mysql, /opt/canal/conf, and a rowtap.toml with the pipes `cache`, `audit` and `hook`.
+The server has shop.users, shop.orders and shop.sessions. A stage has binlog.000007, binlog.000008 (also as .gz),
+dump.sql, ca.pem, /var/lib/mysql, /opt/canal/conf, and a rowtap.toml with the pipes `cache`, `audit` and `hook`.
 """
 
 import copy

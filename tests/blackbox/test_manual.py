@@ -1,5 +1,6 @@
 """The READMEs and docs/ tell the truth: their examples work, and what they quote or link to exists."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -12,9 +13,9 @@ from certificates import make_certificates, tls_options
 from http_receiver import Receiver
 from manual import BLOCKS, PAGES, ROOT, Command, Page, completed, messages_in_source
 from manual_stage import Shop, Stage
-from servers import Server
+from servers import DIE_WITH_PARENT, Server
 
-from cli import ids
+from cli import PATIENCE_SECONDS, ids
 from service import file_sink, read_lines
 
 pytestmark = pytest.mark.flavors("mysql-8.4")
@@ -63,6 +64,15 @@ def test_whole_configurations_run(stage, block, request):
     stage.start_service()
     assert {pipe["name"] for pipe in stage.service.status()["pipes"]} == set(config.get("pipe", {}))
     stage.service.stop()
+
+
+def test_every_key_is_described():
+    readers = r"\w*texts?|text_table|flag|integer|duration|bytes|choice|scalar|path|\w*sections?"
+    folders = ("canal", "cluster", "pipe", "service", "sink")
+    source = "".join(path.read_text() for folder in folders for path in (ROOT / "src" / folder).rglob("*.cc"))
+    keys = set(re.findall(rf'(?:\.|->)(?:{readers})\(\s*"(\w+)"', source))
+    described = {word for page in PAGES for span in page.spans for word in re.findall(r"\w+", span)}
+    assert "data_dir" in keys and keys - described == set()
 
 
 def test_commands_in_running_text_have_those_flags(rowtap):
@@ -155,3 +165,15 @@ def test_a_restored_backup_goes_on_as_operations_says(scene, service, redis, tmp
     insert(3)
     assert redis.client.lrange("log", 0, -1) == ["1", "2", "3"]
     assert ids(read_lines(service.home / "audit.jsonl.stray")) == [2]
+
+
+@pytest.mark.flavors("mariadb")
+def test_readme_shows_the_demos_own_output(rowtap, flavor):
+    def timeless(text):
+        return re.sub(r'"(ts|pos)":"[^"]*"', "", text)
+
+    environment = os.environ | {"ROWTAP": str(rowtap)}
+    demo = [*DIE_WITH_PARENT, ROOT / "scripts/demo"]
+    printed = timeless(subprocess.check_output(demo, env=environment, text=True, timeout=PATIENCE_SECONDS))
+    shown = next(block.text for block in Page(ROOT / "README.md").blocks if not block.language)
+    assert [part for part in timeless(shown).split("…\n") if part not in printed] == []

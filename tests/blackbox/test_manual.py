@@ -72,7 +72,7 @@ def test_every_key_is_described():
     source = "".join(path.read_text() for folder in folders for path in (ROOT / "src" / folder).rglob("*.cc"))
     keys = set(re.findall(rf'(?:\.|->)(?:{readers})\(\s*"(\w+)"', source))
     described = {word for page in PAGES for span in page.spans for word in re.findall(r"\w+", span)}
-    assert "data_dir" in keys and keys - described == set()
+    assert "checkpoint_key" in keys and keys - described == set()
 
 
 def test_commands_in_running_text_have_those_flags(rowtap):
@@ -137,11 +137,10 @@ def test_troubleshooting_quotes_real_messages():
     assert quoted and invented == []
 
 
-def test_operations_names_real_metrics(stage):
-    stage.run(Command(["status"], {}))
-    served = set(re.findall(r"^# TYPE (\w+)", stage.service.get("/metrics")[1], re.MULTILINE))
-    named = {span for span in Page(ROOT / "docs/operations.md").spans if span.startswith("rowtap_")}
-    assert named - served == {"rowtap_cluster_nodes"}  # one node does not serve it
+def test_operations_names_real_alerts():
+    shipped = set(re.findall(r"alert: (\w+)", (ROOT / "packaging/alerts.yml").read_text()))
+    named = {span for span in Page(ROOT / "docs/operations.md").spans if span.startswith("Rowtap")}
+    assert named and named - shipped == set()
 
 
 def test_a_restored_backup_goes_on_as_operations_says(scene, service, redis, tmp_path):

@@ -10,6 +10,7 @@
 #include "admin/log.h"
 #include "admin/routes.h"
 #include "admin/sockets.h"
+#include "admin/status_page.h"
 #include "base/fail.h"
 
 namespace rowtap {
@@ -27,8 +28,12 @@ bool is_same_secret(std::string_view given, std::string_view expected) {
   return CRYPTO_memcmp(digest(given).data(), digest(expected).data(), SHA256_DIGEST_LENGTH) == 0;
 }
 
-HttpReply answer_with_token(ServiceControl& service, const std::string& token, const HttpRequest& request) {
-  if (request.method == "GET" || request.method == "HEAD") return answer(service, request);
+HttpReply answer_over_tcp(ServiceControl& service, StatusPage& page, const std::string& token,
+                          const HttpRequest& request) {
+  if (request.method == "GET" || request.method == "HEAD") {
+    std::optional<HttpReply> reply = page.answer(request);
+    return reply ? std::move(*reply) : answer(service, request);
+  }
   if (token.empty()) {
     return error_reply(
         403,
@@ -61,13 +66,15 @@ class AdminServer::Impl {
       if (!config.is_default) throw;
       return log(LogLevel::kWarning, {}, {}, fmt::format("there is no /healthz or /metrics: {}", error.what()));
     }
-    tcp_.emplace(std::move(listener.socket), [&service, token = config.token](const HttpRequest& request) {
-      return answer_with_token(service, token, request);
+    page_.emplace(service, !config.token.empty());
+    tcp_.emplace(std::move(listener.socket), [this, &service, token = config.token](const HttpRequest& request) {
+      return answer_over_tcp(service, *page_, token, request);
     });
     log(LogLevel::kInfo, {}, {}, "the admin routes are at http://" + listener.address);
   }
 
   AdminSocketPath path_;
+  std::optional<StatusPage> page_;
   std::optional<HttpServer> tcp_;
   std::optional<HttpServer> local_;
 };

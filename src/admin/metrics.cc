@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "admin/purge.h"
 #include "admin/status_json.h"
 #include "base/utf8.h"
 
@@ -55,7 +56,7 @@ std::uint64_t file_number(std::string_view file) {
 }
 
 template <typename Part>
-void add_shared(Families& families, const std::string& kind, const Part& part) {
+void add_shared(Families& families, const std::string& kind, const Part& part, std::optional<double> until_purge) {
   const Labels own{{kind, part.name}};
   for (const RunState state : kStates) {
     families.add(kind + "_state", "1 for the state that it is in",
@@ -63,6 +64,10 @@ void add_shared(Families& families, const std::string& kind, const Part& part) {
   }
   families.add(kind + "_errors_total", "Failures, whether retried or not", own, part.health.errors);
   if (part.lag_seconds) families.add(kind + "_lag_seconds", "How far it is behind the server", own, *part.lag_seconds);
+  if (until_purge) {
+    families.add(kind + "_purge_seconds", "The least time until the server's expiry purges its position", own,
+                 *until_purge);
+  }
   const PositionStatus& position = part.position;
   if (!position.file.empty()) {
     families.add(kind + "_position_file", "The number of the binlog file", own, file_number(position.file));
@@ -75,11 +80,16 @@ void add_shared(Families& families, const std::string& kind, const Part& part) {
 }
 
 void add_source(Families& families, const SourceStatus& source) {
-  add_shared(families, "source", source);
+  add_shared(families, "source", source, purge_seconds(source));
   const Labels own{{"source", source.name}};
   families.add("source_transactions_total", "Transactions taken in", own, source.transactions);
   families.add("source_relay_bytes", "The size of the relay log", own, source.relay_bytes);
   families.add("source_relay_segments", "The files of the relay log", own, source.relay_segments);
+  families.add("source_relay_max_bytes", "The size of the relay log at which the source pauses", own,
+               source.relay_max_bytes);
+  if (!source.binlog_expiry_seconds) return;
+  families.add("source_binlog_expiry_seconds", "How long the server keeps binlogs; 0 if it purges none by age", own,
+               *source.binlog_expiry_seconds);
 }
 
 void add_snapshot(Families& families, const Labels& own, const SnapshotStatus& snapshot) {
@@ -92,8 +102,8 @@ void add_snapshot(Families& families, const Labels& own, const SnapshotStatus& s
                left_in_table + snapshot.estimated_later_rows);
 }
 
-void add_pipe(Families& families, const PipeStatus& pipe) {
-  add_shared(families, "pipe", pipe);
+void add_pipe(Families& families, const PipeStatus& pipe, const ServiceStatus& service) {
+  add_shared(families, "pipe", pipe, purge_seconds(pipe, service));
   const Labels own{{"pipe", pipe.name}};
   families.add("pipe_info", "The pipe's source and sink", {own.front(), {"source", pipe.source}, {"sink", pipe.sink}},
                1);
@@ -132,7 +142,7 @@ std::string metrics_text(const ServiceStatus& status) {
   families.add("uptime_seconds", "Time since the service started", {}, status.uptime_seconds);
   families.add("reload_refused", "1 if the last reload was refused", {}, !status.reload_error.empty());
   for (const SourceStatus& source : status.sources) add_source(families, source);
-  for (const PipeStatus& pipe : status.pipes) add_pipe(families, pipe);
+  for (const PipeStatus& pipe : status.pipes) add_pipe(families, pipe, status);
   if (status.cluster) add_cluster(families, *status.cluster, status.sources);
   return families.text();
 }

@@ -99,7 +99,7 @@ HttpReply route(ServiceControl& service, const HttpRequest& request) {
   const std::string_view path = request.path;
   if (path.starts_with(kPipesPath)) return command_reply(service, request, path.substr(kPipesPath.size()));
   if (path != "/healthz" && path != "/api/status" && path != "/metrics") {
-    return error_reply(404, "the routes are /healthz, /api/status, /metrics and /api/pipes/NAME/COMMAND");
+    return error_reply(404, "the routes are / (over TCP), /healthz, /api/status, /metrics and /api/pipes/NAME/COMMAND");
   }
   if (request.method != "GET" && request.method != "HEAD") return wrong_method("GET, HEAD");
   const ServiceStatus status = service.status();

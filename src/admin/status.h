@@ -29,6 +29,8 @@ struct PositionStatus {
   std::string gtids;
   // Of the last transaction; zero if there was none.
   std::int64_t commit_micros = 0;
+  // The server had not yet closed the file at this time; zero if no such time is known.
+  std::int64_t file_open_micros = 0;
 };
 
 struct Health {
@@ -39,6 +41,9 @@ struct Health {
   std::string problem;
   // Since the service started, as are all counts.
   std::uint64_t errors = 0;
+  // The newest problem, which may have passed, and how long ago it was last met.
+  std::string last_error;
+  double last_error_seconds = 0;
 };
 
 struct SourceStatus {
@@ -52,6 +57,9 @@ struct SourceStatus {
   std::uint64_t transactions = 0;
   std::uint64_t relay_bytes = 0;
   std::uint64_t relay_segments = 0;
+  std::uint64_t relay_max_bytes = 0;
+  // How long the server keeps a closed binlog; zero if it purges none by age. Nothing while it is unknown.
+  std::optional<double> binlog_expiry_seconds;
   // In a cluster. The name is empty while no node is known to lead it.
   std::string leader;
   bool is_leader = false;

@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "admin/purge.h"
+#include "admin/redaction.h"
+
 namespace rowtap {
 namespace {
 
@@ -17,6 +20,10 @@ void add_health(Json& fields, const Health& health) {
   fields["state_seconds"] = health.state_seconds;
   fields["problem"] = health.problem;
   fields["errors"] = health.errors;
+  const bool has_passed = health.problem.empty();
+  const std::string& last_error = has_passed ? health.last_error : health.problem;
+  fields["last_error"] = without_row_values(last_error);
+  fields["last_error_seconds"] = last_error.empty() ? Json() : Json(has_passed ? health.last_error_seconds : 0.0);
 }
 
 template <typename Part>
@@ -39,6 +46,9 @@ Json source_json(const SourceStatus& source, bool is_in_cluster) {
   fields["transactions"] = source.transactions;
   fields["relay_bytes"] = source.relay_bytes;
   fields["relay_segments"] = source.relay_segments;
+  fields["relay_max_bytes"] = source.relay_max_bytes;
+  fields["binlog_expiry_seconds"] = or_null(source.binlog_expiry_seconds);
+  fields["purge_seconds"] = or_null(purge_seconds(source));
   if (!is_in_cluster) return fields;
   fields["leader"] = source.leader.empty() ? Json() : Json(source.leader);
   fields["is_leader"] = source.is_leader;
@@ -72,9 +82,10 @@ Json snapshot_json(const SnapshotStatus& snapshot) {
   return fields;
 }
 
-Json pipe_json(const PipeStatus& pipe) {
+Json pipe_json(const PipeStatus& pipe, const ServiceStatus& service) {
   Json fields = shared_fields(pipe);
   fields["lag_bytes"] = or_null(pipe.lag_bytes);
+  fields["purge_seconds"] = or_null(purge_seconds(pipe, service));
   fields["source"] = pipe.source;
   fields["sink"] = pipe.sink;
   fields["is_catching_up"] = pipe.is_catching_up;
@@ -128,7 +139,7 @@ std::string status_json(const ServiceStatus& status) {
   whole["pipes"] = Json::array();
   for (const SourceStatus& source : status.sources)
     whole["sources"].push_back(source_json(source, status.cluster.has_value()));
-  for (const PipeStatus& pipe : status.pipes) whole["pipes"].push_back(pipe_json(pipe));
+  for (const PipeStatus& pipe : status.pipes) whole["pipes"].push_back(pipe_json(pipe, status));
   if (status.cluster) whole["cluster"] = cluster_json(*status.cluster);
   return whole.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }

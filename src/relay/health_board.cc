@@ -11,6 +11,9 @@ void HealthBoard::set(RunState state, const std::string& problem) {
   const bool is_worth_saying = !problem.empty() && (is_new || now - logged_at_ >= kReminderInterval);
   if (state != health_.state) since_ = now;
   if (is_worth_saying) logged_at_ = now;
+  if (!problem.empty()) health_.last_error = problem;
+  // A problem lasts until the next state.
+  if (!problem.empty() || !health_.problem.empty()) last_error_at_ = now;
   health_.state = state;
   health_.problem = problem;
   lock.unlock();
@@ -26,15 +29,21 @@ void HealthBoard::fail(RunState state, const std::string& problem) {
   set(state, problem);
 }
 
-void HealthBoard::count_error() {
+void HealthBoard::count_error(const std::string& problem) {
   const std::scoped_lock lock(mutex_);
   ++health_.errors;
+  if (problem.empty()) return;
+  health_.last_error = problem;
+  last_error_at_ = Clock::now();
 }
 
 Health HealthBoard::health() const {
   const std::scoped_lock lock(mutex_);
   Health health = health_;
-  health.state_seconds = std::chrono::duration<double>(Clock::now() - since_).count();
+  const Clock::time_point now = Clock::now();
+  health.state_seconds = std::chrono::duration<double>(now - since_).count();
+  if (!health.last_error.empty())
+    health.last_error_seconds = std::chrono::duration<double>(now - last_error_at_).count();
   return health;
 }
 

@@ -19,7 +19,8 @@ class HealthBoard {
   void set(RunState state, const std::string& problem = {});
   // The same, and counts an error.
   void fail(RunState state, const std::string& problem);
-  void count_error();
+  // For an error that leaves the state as it is.
+  void count_error(const std::string& problem = {});
 
   void log(LogLevel level, std::string_view message) const { rowtap::log(level, kind_, name_, message); }
   [[nodiscard]] Health health() const;
@@ -34,6 +35,7 @@ class HealthBoard {
   Health health_;
   Clock::time_point since_ = Clock::now();
   Clock::time_point logged_at_;
+  Clock::time_point last_error_at_;
 };
 
 // Pauses between tries, each twice as long as the one before.

@@ -103,10 +103,11 @@ bool Intake::survive(const Error& error) {
     board_->fail(RunState::kStopped, in_source_terms(error.what()));
     stop_.sleep(30s);
   } else {
-    board_->count_error();
-    board_->log(LogLevel::kError,
-                in_pipe_terms(error.what(), "NAME") +
-                    ". The relay log goes on from the server's head, and each pipe stops when it reaches this place");
+    const std::string problem =
+        in_pipe_terms(error.what(), "NAME") +
+        ". The relay log goes on from the server's head, and each pipe stops when it reaches this place";
+    board_->count_error(problem);
+    board_->log(LogLevel::kError, problem);
     is_broken_ = true;
     return true;
   }
@@ -126,7 +127,7 @@ StreamOptions Intake::stream_options(bool resumes) {
           .on_warning =
               [this](const std::string& message) {
                 // The state tells of outages.
-                if (message.ends_with("; reconnecting")) return board_->count_error();
+                if (message.ends_with("; reconnecting")) return board_->count_error(message);
                 board_->log(LogLevel::kWarning, in_source_terms(message));
               },
           .on_notice = [this](const std::string& message) { board_->log(LogLevel::kInfo, message); }};
@@ -248,7 +249,10 @@ void Intake::take_in(Capture& capture, RelayWriter& writer, std::optional<Positi
     if (has_news) wait_for_room();
     bytes_since_flush = 0;
     if (!is_connected(capture) || !(has_news || is_quiet)) continue;
-    if (is_quiet && !cursor.in_transaction()) behind_since_micros_ = kAtHead;
+    if (is_quiet && !cursor.in_transaction()) {
+      behind_since_micros_ = kAtHead;
+      at_head_micros_ = now_micros();
+    }
     if (has_news) failures_in_a_row_ = 0;
     backoff_.reset();
     board_->set(RunState::kRunning);
@@ -264,6 +268,7 @@ bool Intake::is_connected(Capture& capture) {
   if (!outage && board_->state() != RunState::kRunning) {
     const std::scoped_lock lock(mutex_);
     server_name_ = capture.origin().server_name();
+    if (!options_.is_catch_up) expiry_.follow(server_name_);
   }
   return !outage;
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <thread>
 
+#include "relay/expiry_watch.h"
 #include "relay/health_board.h"
 #include "relay/relay_writer.h"
 #include "relay/source_config.h"
@@ -44,6 +45,9 @@ class Intake {
   [[nodiscard]] std::string server_name() const;
   [[nodiscard]] std::optional<double> lag_seconds() const;
   [[nodiscard]] std::uint64_t transactions() const noexcept { return transactions_; }
+  // When it last stood at the head of the server's log; zero if it has not yet.
+  [[nodiscard]] std::int64_t at_head_micros() const noexcept { return at_head_micros_; }
+  [[nodiscard]] std::optional<double> binlog_expiry_seconds() const { return expiry_.seconds(); }
 
  private:
   static constexpr std::int64_t kAtHead = 0;
@@ -76,6 +80,8 @@ class Intake {
   // The commit time of the transaction in hand.
   std::atomic<std::int64_t> behind_since_micros_ = kLagUnknown;
   std::atomic<std::uint64_t> transactions_ = 0;
+  std::atomic<std::int64_t> at_head_micros_ = 0;
+  ExpiryWatch expiry_{options_.source.server};
 
   // The thread's own.
   bool is_broken_ = false;

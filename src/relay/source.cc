@@ -32,14 +32,18 @@ void Source::reconfigure(const SourceConfig& config) {
 
 SourceStatus Source::status() const {
   const std::optional<RelayPlace> end = relay_.log.end();
+  PositionStatus position = end ? position_status(end->place) : PositionStatus();
+  if (end && intake_) position.file_open_micros = std::max(position.file_open_micros, intake_->at_head_micros());
   return {.name = config_.name,
           .server = intake_ ? intake_->server_name() : std::string(),
           .health = board_.health(),
-          .position = end ? position_status(end->place) : PositionStatus(),
+          .position = std::move(position),
           .lag_seconds = lag_seconds(),
           .transactions = intake_ ? intake_->transactions() : 0,
           .relay_bytes = relay_.log.bytes_behind({}),
-          .relay_segments = relay_.log.segment_count()};
+          .relay_segments = relay_.log.segment_count(),
+          .relay_max_bytes = config_.relay.most_bytes,
+          .binlog_expiry_seconds = intake_ ? intake_->binlog_expiry_seconds() : std::nullopt};
 }
 
 void Source::keep_house(bool is_last) {
@@ -60,7 +64,8 @@ PositionStatus position_status(const Place& place) {
   // Until the server has sent a transaction, a start by GTID stands at the head of a file.
   const Position position = std::max(place.position, place.skips_until.value_or(place.position));
   return {position.file, position.offset, place.is_located_by_gtids() ? place.history.gtids.to_string() : std::string(),
-          place.history.last.commit_micros};
+          place.history.last.commit_micros,
+          std::max(place.history.last.commit_micros, std::int64_t{place.file_time} * 1'000'000)};
 }
 
 }  // namespace rowtap

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from servers import PASSWORD, free_port
+from servers import FLAVORS, PASSWORD, free_port
 
 from cli import PATIENCE_SECONDS
 from service import TOKEN, Service
@@ -96,6 +96,48 @@ def test_status_and_metrics_agree_with_the_server(sink_table, scene):
     ]
     assert dict(zip(rows[3], rows[4]))["CHANGES"] == "5"
     assert PASSWORD not in text + json.dumps(service.status())
+
+
+@pytest.mark.flavors(*FLAVORS)
+@pytest.mark.short_flavors("mysql-5.7", "mysql-8.4", "mariadb")
+def test_the_time_until_a_purge_follows_the_servers_expiry(start_server, service, flavor):
+    server = start_server()
+    day = 86400
+
+    def start_with(days):
+        setting = (
+            f"expire_logs_days = {days}" if flavor == "mysql-5.7" else f"binlog_expire_logs_seconds = {days * day}"
+        )
+        server.query(f"SET GLOBAL {setting}")
+        service.start()
+        service.wait_until(lambda: service.source()["binlog_expiry_seconds"] == days * day, "the expiry")
+
+    service.configure(server.url, f"[pipe.out]\n{FILE}", 'relay_max_size = "2GiB"')
+    start_with(2)
+    server.query("CREATE DATABASE d")
+    service.wait_until(lambda: service.pipe("out")["changes"], "the statement")
+    service.command("pipe", "pause", "out")
+    assert service.source()["relay_max_bytes"] == 2 << 30
+    assert 2 * day - 600 < service.pipe("out")["purge_seconds"] <= 2 * day
+
+    # The paused pipe's file is closed now and ages, while the source's stays open.
+    server.rotate()
+    service.wait_until(lambda: service.pipe("out")["purge_seconds"] < service.source()["purge_seconds"] - 3, "ageing")
+    families = text_string_to_metric_families(service.get("/metrics")[1])
+    values = {sample.name.removeprefix("rowtap_"): sample.value for family in families for sample in family.samples}
+    assert 2 * day - 600 < values["pipe_purge_seconds"] < values["source_purge_seconds"] <= 2 * day
+    assert (values["source_binlog_expiry_seconds"], values["source_relay_max_bytes"]) == (2 * day, 2 << 30)
+
+    server.stop()
+    service.wait_until(lambda: service.source()["purge_seconds"] < 2 * day - 3, "the source's time to run down")
+    server.start()
+    service.wait_until(lambda: service.source()["state"] == "running", "the source")
+    assert service.source()["problem"] == "" and f"127.0.0.1:{server.port}" in service.source()["last_error"]
+    assert service.pipe("out")["last_error_seconds"] is None
+
+    service.stop()
+    start_with(0)
+    assert service.source()["purge_seconds"] is None and "purge_seconds" not in service.get("/metrics")[1]
 
 
 def test_healthz_and_status_name_a_stopped_pipe(sink_table):

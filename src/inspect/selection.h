@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "binlog/gtid.h"
-#include "change/condition.h"
+#include "condition/condition.h"
 #include "format/table_cache.h"
 #include "rowtap/change.h"
 

@@ -7,10 +7,10 @@
 #include <cstring>
 
 #include "base/fail.h"
+#include "base/resolver.h"
 #include "base/words.h"
 #include "mysql/client.h"
 #include "mysql/failure.h"
-#include "mysql/resolver.h"
 
 namespace rowtap {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "change/condition.h"
+#include "condition/condition.h"
 #include "pipe/transform.h"
 #include "rowtap/filter.h"
 

@@ -5,7 +5,7 @@
 #include <iostream>
 #include <optional>
 
-#include "change/condition.h"
+#include "condition/condition.h"
 #include "rowtap/error.h"
 #include "rowtap/stream.h"
 

@@ -15,8 +15,8 @@
 #include <cstring>
 
 #include "base/fail.h"
+#include "base/resolver.h"
 #include "base/words.h"
-#include "mysql/resolver.h"
 
 namespace rowtap::redis {
 namespace {

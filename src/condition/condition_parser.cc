@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/fail.h"
-#include "change/condition_node.h"
+#include "condition/condition_node.h"
 #include "schema/ascii.h"
 #include "schema/lexer.h"
 

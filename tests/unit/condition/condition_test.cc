@@ -1,4 +1,4 @@
-#include "change/condition.h"
+#include "condition/condition.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>

@@ -1,4 +1,4 @@
-#include "mysql/resolver.h"
+#include "base/resolver.h"
 
 #include <netdb.h>
 

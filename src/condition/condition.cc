@@ -1,9 +1,9 @@
-#include "change/condition.h"
+#include "condition/condition.h"
 
 #include <algorithm>
 
 #include "change/column_lookup.h"
-#include "change/condition_node.h"
+#include "condition/condition_node.h"
 
 namespace rowtap {
 namespace {

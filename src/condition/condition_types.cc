@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <optional>
 
 #include "base/words.h"
-#include "change/condition_node.h"
 #include "charset/name_case.h"
+#include "condition/condition_node.h"
 #include "schema/ascii.h"
 
 // Where the server would convert a value by a rule that few expect, as it takes 'abc' for 0, a condition is refused.

@@ -2,8 +2,8 @@
 #include <array>
 #include <charconv>
 
-#include "change/condition_node.h"
 #include "change/value_text.h"
+#include "condition/condition_node.h"
 
 namespace rowtap {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "base/avx2.h"
 #include "base/cpu.h"
+#include "base/hex.h"
 #include "base/word.h"
 
 namespace rowtap {
@@ -19,11 +20,10 @@ struct Spelling {
 };
 
 constexpr auto kSpellings = [] {
-  constexpr std::string_view kHex = "0123456789abcdef";
   std::array<Spelling, 256> spellings{};
   for (unsigned byte = 0; byte < 256; ++byte) spellings[byte] = {{static_cast<char>(byte)}, 1};
   for (unsigned byte = 0; byte < 0x20; ++byte) {
-    spellings[byte] = {{'\\', 'u', '0', '0', kHex[byte >> 4], kHex[byte & 15]}, 6};
+    spellings[byte] = {{'\\', 'u', '0', '0', kHexDigits[byte >> 4], kHexDigits[byte & 15]}, 6};
   }
   constexpr std::string_view kSpecial = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";

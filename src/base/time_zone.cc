@@ -2,17 +2,16 @@
 
 #include <cctz/time_zone.h>
 
-#include <charconv>
 #include <string>
+
+#include "base/parse_number.h"
 
 namespace rowtap {
 namespace {
 
 std::optional<int> number_up_to(int most, std::string_view digits) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error != std::errc{} || end != digits.data() + digits.size() || number < 0 || number > most) return std::nullopt;
-  return number;
+  const std::optional<int> number = parse_number<int>(digits);
+  return number >= 0 && number <= most ? number : std::nullopt;
 }
 
 // +8, +08:00 or -0330, also behind GMT or UTC as Java writes it.

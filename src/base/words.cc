@@ -3,26 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
+
+#include "base/utf8.h"
 
 namespace rowtap {
 namespace {
 
 // The size of the character that starts `text`, or zero if it is a control code or not UTF-8.
 std::size_t printable_size(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size < 2 || size > 4 || size > text.size()) return 0;
-  char32_t code = lead & (0x7fU >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if ((byte & 0xc0) != 0x80) return 0;
-    code = code << 6 | static_cast<char32_t>(byte & 0x3f);
-  }
-  const char32_t smallest = size == 2 ? 0xa0 : size == 3 ? 0x800 : 0x10000;
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  const auto [code, size] = first_utf8_char(text);
+  const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
   const bool reorders_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code < smallest || code > 0x10ffff || surrogate || reorders_text ? 0 : size;
+  return is_control || is_surrogate(code) || reorders_text ? 0 : size;
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "binlog/file_source.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/fail.h"

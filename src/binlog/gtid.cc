@@ -5,6 +5,8 @@
 #include <charconv>
 
 #include "base/fail.h"
+#include "base/hex.h"
+#include "base/parse_number.h"
 #include "base/words.h"
 #include "binlog/varint.h"
 
@@ -15,10 +17,11 @@ constexpr std::uint64_t kMaxMySqlNumber = (std::uint64_t{1} << 63) - 2;
 // A set with tags has this byte at both ends of its eight-byte count.
 constexpr std::uint64_t kTaggedFormat = 1;
 
-template <typename T>
-bool parse_number(std::string_view text, T& number, int base = 10) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
-  return error == std::errc() && end == text.data() + text.size();
+template <typename Number>
+bool parse_into(std::string_view text, Number& number, int base = 10) {
+  const std::optional<Number> parsed = parse_number<Number>(text, base);
+  if (parsed) number = *parsed;
+  return parsed.has_value();
 }
 
 void append_number(std::string& out, std::uint64_t number) {
@@ -26,27 +29,17 @@ void append_number(std::string& out, std::uint64_t number) {
   out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
 }
 
-constexpr bool dash_precedes(std::size_t byte) { return byte == 4 || byte == 6 || byte == 8 || byte == 10; }
-
 void append_uuid(std::string& out, const Uuid& uuid) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   std::array<char, 36> text{};
-  char* next = text.data();
-#pragma GCC unroll 16
-  for (std::size_t i = 0; i < uuid.size(); ++i) {
-    if (dash_precedes(i)) *next++ = '-';
-    *next++ = kDigits[uuid[i] >> 4];
-    *next++ = kDigits[uuid[i] & 15];
-  }
-  out.append(text.data(), text.size());
+  out.append(text.data(), write_uuid_text(text.data(), uuid));
 }
 
 bool parse_uuid(std::string_view text, Uuid& uuid) {
   if (text.size() != 36) return false;
   std::size_t at = 0;
   for (std::size_t i = 0; i < uuid.size(); ++i, at += 2) {
-    if (dash_precedes(i) && text[at++] != '-') return false;
-    if (!parse_number(text.substr(at, 2), uuid[i], 16)) return false;
+    if (uuid_has_dash_before(i) && text[at++] != '-') return false;
+    if (!parse_into(text.substr(at, 2), uuid[i], 16)) return false;
   }
   return true;
 }
@@ -83,8 +76,7 @@ std::optional<Gtid> Gtid::parse(std::string_view text) {
   const auto parts = split_at(':', text);
   Gtid gtid{.tag = std::string(parts.size() == 3 ? parts[1] : "")};
   const bool has_its_parts = parts.size() == 2 || is_gtid_tag(gtid.tag);
-  if (!has_its_parts || !parse_uuid(parts[0], gtid.uuid) || !parse_number(parts.back(), gtid.number))
-    return std::nullopt;
+  if (!has_its_parts || !parse_uuid(parts[0], gtid.uuid) || !parse_into(parts.back(), gtid.number)) return std::nullopt;
   return gtid;
 }
 
@@ -109,8 +101,8 @@ std::optional<std::vector<Gtid>> parse_mariadb_gtids(std::string_view text) {
     if (item.empty()) continue;
     const auto parts = split_at('-', item);
     Gtid& gtid = gtids.emplace_back(Gtid{.flavor = Flavor::kMariaDb});
-    if (parts.size() != 3 || !parse_number(parts[0], gtid.domain) || !parse_number(parts[1], gtid.server_id) ||
-        !parse_number(parts[2], gtid.number)) {
+    if (parts.size() != 3 || !parse_into(parts[0], gtid.domain) || !parse_into(parts[1], gtid.server_id) ||
+        !parse_into(parts[2], gtid.number)) {
       return std::nullopt;
     }
   }
@@ -143,7 +135,7 @@ bool GtidSet::add_mysql_text(std::string_view text) {
     }
     const auto ends = split_at('-', part);
     Interval interval;
-    if (ends.size() > 2 || !parse_number(ends.front(), interval.first) || !parse_number(ends.back(), interval.last) ||
+    if (ends.size() > 2 || !parse_into(ends.front(), interval.first) || !parse_into(ends.back(), interval.last) ||
         interval.first == 0 || interval.first > interval.last || interval.last > kMaxMySqlNumber) {
       return false;
     }

@@ -2,17 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
+#include "base/parse_number.h"
 
 namespace rowtap {
 
 std::optional<LogName> LogName::parse(std::string_view name) {
   const std::size_t dot = name.rfind('.');
   if (dot == std::string_view::npos) return std::nullopt;
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(name.data() + dot + 1, name.data() + name.size(), number);
-  if (error != std::errc() || end != name.data() + name.size()) return std::nullopt;
-  return LogName{std::string(name.substr(0, dot)), number};
+  const auto number = parse_number<std::uint64_t>(name.substr(dot + 1));
+  if (!number) return std::nullopt;
+  return LogName{std::string(name.substr(0, dot)), *number};
 }
 
 std::string LogName::to_string() const { return fmt::format("{}.{:06}", stem, number); }

@@ -1,21 +1,16 @@
 #include "canal/conversation.h"
 
-#include <charconv>
-
 #include "base/fail.h"
+#include "base/parse_number.h"
 #include "canal/name_filter.h"
 
 namespace rowtap::canal {
 namespace {
 
 std::int16_t client_id_of(const Packet& packet) {
-  std::int16_t id = 0;
-  const char* const end = packet.client_id.data() + packet.client_id.size();
-  if (const auto result = std::from_chars(packet.client_id.data(), end, id);
-      result.ec != std::errc{} || result.ptr != end) {
-    fail(ErrorKind::kUsage, "a client id is a number from -32768 to 32767");
-  }
-  return id;
+  const auto id = parse_number<std::int16_t>(packet.client_id);
+  if (!id) fail(ErrorKind::kUsage, "a client id is a number from -32768 to 32767");
+  return *id;
 }
 
 void subscribe(Directory& directory, const std::shared_ptr<Request>& request) {

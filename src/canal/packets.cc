@@ -1,6 +1,5 @@
 #include "canal/packets.h"
 
-#include <algorithm>
 #include <array>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/column_types.h"
 #include "base/fail.h"
 #include "capture/planner.h"
 #include "schema/schema_edit.h"
@@ -13,10 +14,8 @@ namespace {
 constexpr std::size_t kMostPlannedColumns = 100'000;
 
 bool lacks_a_charset(const TableDefinition& definition) {
-  return std::ranges::any_of(definition.columns, [](const Column& column) {
-    using enum ColumnType;
-    return (column.type == kChar || column.type == kVarChar || column.type == kText) && column.charset.empty();
-  });
+  return std::ranges::any_of(definition.columns,
+                             [](const Column& column) { return is_text_type(column.type) && column.charset.empty(); });
 }
 
 }  // namespace

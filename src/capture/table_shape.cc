@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/column_types.h"
 #include "base/fail.h"
 #include "capture/logged_statement.h"
 #include "change/serial.h"
@@ -10,12 +11,6 @@
 
 namespace rowtap {
 namespace {
-
-bool is_text(ColumnType type) noexcept {
-  return type == ColumnType::kChar || type == ColumnType::kVarChar || type == ColumnType::kText;
-}
-
-bool has_labels(ColumnType type) noexcept { return type == ColumnType::kEnum || type == ColumnType::kSet; }
 
 // The type that a column has in the table map, which knows text and bytes alike.
 ColumnType logged_type(ColumnType type) noexcept {
@@ -113,7 +108,7 @@ Column column_of(const MappedColumn& logged, ServerVersion server) {
                 .nullable = logged.nullable,
                 .invisible = logged.invisible};
   const Charset* charset = logged_charset(logged.collation, server);
-  if (charset == nullptr || !(is_text(column.type) || has_labels(column.type))) return column;
+  if (charset == nullptr || !(is_text_type(column.type) || has_labels(column.type))) return column;
   if (column.type != ColumnType::kText) column.length /= charset->max_char_bytes();
   set_charset(column, *charset);
   for (const std::string_view label : logged.labels) column.labels.push_back(charset->to_utf8(label));
@@ -124,16 +119,16 @@ Column column_of(const MappedColumn& logged, ServerVersion server) {
 std::uint32_t declared_bytes(const Column& column, ServerVersion server) {
   if (column.type == ColumnType::kUuid || column.type == ColumnType::kInet6) return 16;
   if (column.type == ColumnType::kInet4) return 4;
-  if (!is_text(column.type)) return column.length;
+  if (!is_text_type(column.type)) return column.length;
   const Charset* charset = Charset::named(column.charset, server.flavor);
   return charset == nullptr ? 0 : column.length * charset->max_char_bytes();
 }
 
 bool same_charset(const Column& column, const Column& logged) {
   // A column of unknown character set is text on both sides.
-  if (logged_type(column.type) != column.type && is_text(logged.type)) return logged.charset.empty();
-  if (!is_text(column.type) || column.charset.empty()) return true;
-  return is_text(logged.type) && (logged.charset.empty() || logged.charset == column.charset);
+  if (logged_type(column.type) != column.type && is_text_type(logged.type)) return logged.charset.empty();
+  if (!is_text_type(column.type) || column.charset.empty()) return true;
+  return is_text_type(logged.type) && (logged.charset.empty() || logged.charset == column.charset);
 }
 
 // A column declared as utf8 is tracked as utf8mb3. The map may show that the server took it for utf8mb4.
@@ -196,7 +191,7 @@ void take_logged_key(TableShape& shape, const TableMap& map) {
 std::string complete_column(Column& column, const MappedColumn& logged, const TableMap& map, ServerVersion server) {
   const Charset* charset = logged_charset(logged.collation, server);
   if (map.named && has_labels(column.type) && charset != nullptr) column.labels = column_of(logged, server).labels;
-  if (!is_text(column.type) || !column.charset.empty()) return {};
+  if (!is_text_type(column.type) || !column.charset.empty()) return {};
   if (charset == nullptr) {
     return fmt::format(
         "the character set of column {} is a default that is not known: its database's, or one that the server left "
@@ -285,7 +280,7 @@ TableShape shape_from_metadata(const TableMap& map, ServerVersion server) {
     }
     shape.columns.emplace_back(shape.table.columns.size());
     const Column& column = shape.table.columns.emplace_back(column_of(logged, server));
-    if ((is_text(column.type) || has_labels(column.type)) && column.charset.empty()) {
+    if ((is_text_type(column.type) || has_labels(column.type)) && column.charset.empty()) {
       shape.problem = fmt::format("column {} has the unknown collation {}", column.name, logged.collation);
       shape.table.schema_known = false;
     }

@@ -1,7 +1,5 @@
 #include "capture/transaction_decoder.h"
 
-#include <limits>
-
 #include "base/fail.h"
 #include "binlog/fail_at.h"
 

@@ -22,6 +22,15 @@ Row after_with_key(const Change& change, std::vector<Value>& scratch) {
   return scratch;
 }
 
+Row filled_from(Row before, Row row, std::vector<Value>& scratch) {
+  if (before.empty() || std::ranges::none_of(row, &Value::is_absent)) return row;
+  scratch.assign(row.begin(), row.end());
+  for (std::size_t i = 0; i < scratch.size(); ++i) {
+    if (scratch[i].is_absent()) scratch[i] = before[i];
+  }
+  return scratch;
+}
+
 Row replaced_values(const Change& change, std::vector<Value>& scratch) {
   scratch.resize(change.before.size());
   for (std::size_t i = 0; i < scratch.size(); ++i) {

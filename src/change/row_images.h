@@ -22,6 +22,9 @@ bool changes_primary_key(const Change& change) noexcept;
 // its image before.
 Row after_with_key(const Change& change, std::vector<Value>& scratch);
 
+// `row` with what it leaves out taken from `before`, which may be empty: what an update does not log has not changed.
+Row filled_from(Row before, Row row, std::vector<Value>& scratch);
+
 // An update's image before, with only the columns that the image after holds another value for.
 Row replaced_values(const Change& change, std::vector<Value>& scratch);
 

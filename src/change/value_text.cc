@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/digits.h"
+
 namespace rowtap {
 namespace {
 
@@ -34,15 +36,6 @@ char* write_minutes(char* out, unsigned minute, unsigned second, unsigned micros
   *out++ = '.';
   write_pair(write_pair(write_pair(out, microsecond / 10000), microsecond / 100 % 100), microsecond % 100);
   return out + scale;
-}
-
-// One digit in each byte, the first in the lowest: each step splits every lane in two by one multiplication.
-inline std::uint64_t eight_digits(std::uint64_t below_1e8) noexcept {
-  const std::uint64_t fours = below_1e8 / 10000 | below_1e8 % 10000 << 32;
-  const std::uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
-  const std::uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-  const std::uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
-  return tens | (twos - tens * 10) << 8;
 }
 
 char* write_digits(char* out, std::uint64_t digits, int count) noexcept {

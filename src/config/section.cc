@@ -1,13 +1,13 @@
 #include "config/section.h"
 
-#include <openssl/sha.h>
-
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 
+#include "base/digests.h"
 #include "base/fail.h"
+#include "base/hex.h"
+#include "base/parse_number.h"
 #include "base/time_text.h"
 #include "base/words.h"
 #include "config/section_state.h"
@@ -153,10 +153,8 @@ std::optional<std::int64_t> Section::integer(std::string_view key, std::int64_t 
   if (node == nullptr) return {};
   const std::string expected = fmt::format("a whole number from {} to {}", least, most);
   const std::string digits = state_->amount(*node, expected);
-  std::int64_t number = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [rest, error] = std::from_chars(digits.data(), end, number);
-  if (error != std::errc{} || rest != end || number < least || number > most) fail(key, "must be " + expected);
+  const auto number = parse_number<std::int64_t>(digits);
+  if (!number || *number < least || *number > most) fail(key, "must be " + expected);
   return number;
 }
 
@@ -293,11 +291,7 @@ std::string Section::digest() const {
   ConfigNode unnamed = *state_->table;
   unnamed.key.clear();
   append_canonical(canonical, unnamed);
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> sum{};
-  SHA256(reinterpret_cast<const unsigned char*>(canonical.data()), canonical.size(), sum.data());
-  std::string hex;
-  for (const unsigned char byte : sum) hex += fmt::format("{:02x}", byte);
-  return hex;
+  return hex_of(sha256_of(canonical));
 }
 
 }  // namespace rowtap

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "base/url.h"
 #include "base/words.h"
 
 namespace rowtap {
@@ -78,15 +79,6 @@ bool credentials_end_after(const std::vector<Piece>& pieces, std::size_t index) 
 }
 
 }  // namespace
-
-std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (const char letter : text) {
-    const bool plain = is_word_letter(letter) || letter == '-' || letter == '.';
-    encoded += plain ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
-  }
-  return encoded;
-}
 
 std::string expand_variables(std::string_view text) {
   const std::vector<Piece> pieces = pieces_of(text);

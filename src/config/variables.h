@@ -9,7 +9,4 @@ namespace rowtap {
 // password of a URL is percent-encoded, so that it is read back unchanged. Throws ErrorKind::kUsage.
 std::string expand_variables(std::string_view text);
 
-// For the user or password of a URL.
-std::string percent_encoded(std::string_view text);
-
 }  // namespace rowtap

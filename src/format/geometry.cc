@@ -6,6 +6,7 @@
 
 #include "base/byte_reader.h"
 #include "base/fail.h"
+#include "change/value_text.h"
 
 namespace rowtap {
 namespace {
@@ -17,10 +18,13 @@ constexpr std::size_t kHeadBytes = 5;
 
 class WkbReader {
  public:
-  explicit WkbReader(Bytes wkb) noexcept : in_(wkb) {}
+  explicit WkbReader(Bytes wkb, bool checks_byte_order = false) noexcept
+      : in_(wkb), checks_byte_order_(checks_byte_order) {}
 
   Shape shape() {
-    is_little_endian_ = in_.u8() != 0;
+    const std::uint8_t byte_order = in_.u8();
+    if (checks_byte_order_ && byte_order > 1) fail(ErrorKind::kCorrupt, "an unknown byte order");
+    is_little_endian_ = byte_order != 0;
     const std::uint64_t code = number(4);
     if (code < kPoint || code > kCollection) fail(ErrorKind::kCorrupt, "an unknown shape");
     return static_cast<Shape>(code);
@@ -33,12 +37,14 @@ class WkbReader {
   std::uint64_t number(std::size_t width) { return is_little_endian_ ? in_.uint_le(width) : in_.uint_be(width); }
 
   ByteReader in_;
+  bool checks_byte_order_;
   bool is_little_endian_ = true;
 };
 
 class TextPrinter {
  public:
-  TextPrinter(WkbReader& in, Buffer& out) noexcept : in_(in), out_(out) {}
+  TextPrinter(WkbReader& in, Buffer& out, bool is_for_search) noexcept
+      : in_(in), out_(out), is_for_search_(is_for_search) {}
 
   void print_named(unsigned depth) {
     constexpr unsigned kMostDepth = 100;
@@ -52,7 +58,7 @@ class TextPrinter {
     print_list([&] {
       const Shape part = in_.shape();
       if (shape - part != kMultiPoint - kPoint) fail(ErrorKind::kCorrupt, "a part of another shape");
-      print_simple(part);
+      part == kPoint&& is_for_search_ ? print_position() : print_simple(part);
     });
   }
 
@@ -88,11 +94,13 @@ class TextPrinter {
     const double number = in_.coordinate();
     if (!std::isfinite(number)) fail(ErrorKind::kCorrupt, "no number");
     char* const next = out_.reserve(kRoom);
-    out_.commit(std::to_chars(next, next + kRoom, number, std::chars_format::fixed).ptr);
+    out_.commit(is_for_search_ ? write_double(next, number)
+                               : std::to_chars(next, next + kRoom, number, std::chars_format::fixed).ptr);
   }
 
   WkbReader& in_;
   Buffer& out_;
+  bool is_for_search_;
 };
 
 }  // namespace
@@ -113,11 +121,12 @@ std::optional<Geometry::Point> Geometry::as_point() const {
   }
 }
 
-bool Geometry::append_text(Buffer& out) const {
+bool Geometry::append_text(Buffer& out, Spelling spelling) const {
+  const bool is_for_search = spelling == Spelling::kSearch;
   const std::size_t start = out.size();
   try {
-    WkbReader in(wkb);
-    TextPrinter(in, out).print_named(0);
+    WkbReader in(wkb, is_for_search);
+    TextPrinter(in, out, is_for_search).print_named(0);
     if (!in.at_end()) fail(ErrorKind::kCorrupt, "bytes behind its end");
     return true;
   } catch (const Error&) {

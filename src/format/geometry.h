@@ -14,14 +14,21 @@ struct Geometry {
     double y = 0;
   };
 
+  enum class Spelling : std::uint8_t {
+    // The Java Topology Suite's: no exponents, and any byte but 0 means little-endian.
+    kTopologySuite,
+    // Elasticsearch and OpenSearch read the points of a MULTIPOINT only without brackets.
+    kSearch,
+  };
+
   // Nothing if the bytes are too few. It is a view of them.
   static std::optional<Geometry> from_column(Bytes bytes) noexcept;
 
   // Nothing unless it is one point.
   [[nodiscard]] std::optional<Point> as_point() const;
-  // `LINESTRING (0 0, 1.5 2)`, as the Java Topology Suite spells it. False, with nothing added, if the WKB is not
-  // valid.
-  bool append_text(Buffer& out) const;
+  // Well-known text without the SRID: `LINESTRING (0 0, 1.5 2)`. Coordinates are in the stored order, which has the
+  // longitude first. False, with nothing added, if the WKB is not valid or a coordinate is not finite.
+  [[nodiscard]] bool append_text(Buffer& out, Spelling spelling) const;
 
   std::uint32_t srid = 0;
   Bytes wkb;

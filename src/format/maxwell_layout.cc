@@ -79,15 +79,8 @@ class MaxwellLayout final : public Layout {
     return operation == Operation::kRead && bootstrap_ ? R"(,"type":"bootstrap-insert")" : R"(,"type":"insert")";
   }
 
-  // What an update's image after leaves out is taken from the one before.
   Row data_of(const Change& change) {
-    if (change.after.empty()) return change.before;
-    if (change.before.empty() || std::ranges::none_of(change.after, &Value::is_absent)) return change.after;
-    row_.assign(change.after.begin(), change.after.end());
-    for (std::size_t i = 0; i < row_.size(); ++i) {
-      if (row_[i].is_absent()) row_[i] = change.before[i];
-    }
-    return row_;
+    return change.after.empty() ? change.before : filled_from(change.before, change.after, row_);
   }
 
   void append_image(std::string_view lead, const Change& change, Row row, const MemberNames& names) {
@@ -156,7 +149,7 @@ class MaxwellLayout final : public Layout {
   void append_shape(const Value& value, const Change& change, std::size_t column) {
     out().push_back('"');
     const std::optional<Geometry> geometry = Geometry::from_column(value.as_bytes());
-    if (geometry && geometry->append_text(out())) return out().push_back('"');
+    if (geometry && geometry->append_text(out(), Geometry::Spelling::kTopologySuite)) return out().push_back('"');
     out().truncate(out().size() - 1);
     out().append("null");
     warnings_.warn(change, column, "holds bytes that are no geometry, which are written as null");

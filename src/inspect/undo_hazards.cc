@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/words.h"
 #include "mysql/catalog_reader.h"
 #include "mysql/check/tables.h"
 

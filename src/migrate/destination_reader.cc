@@ -6,9 +6,9 @@
 #include <limits>
 
 #include "base/fail.h"
+#include "base/url.h"
 #include "base/words.h"
 #include "canal/name_filter.h"
-#include "config/variables.h"
 #include "migrate/druid_password.h"
 #include "migrate/zookeeper_settings.h"
 #include "state/pipe_record.h"

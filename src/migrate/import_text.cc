@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/words.h"
+#include "change/table_pattern.h"
 #include "migrate/starts.h"
 
 namespace rowtap {
@@ -64,15 +65,6 @@ std::string text_line(std::string_view key, std::string_view value) {
 std::string list_line(std::string_view key, std::vector<std::string> values, std::string_view more = {}) {
   for (std::string& value : values) value = toml_text(value);
   return values.empty() ? "" : fmt::format("{} = [{}{}]\n", key, fmt::join(values, ", "), more);
-}
-
-std::string literal_pattern(std::string_view name) {
-  std::string pattern;
-  for (const char letter : name) {
-    if (std::string_view(".,*\\").find(letter) != std::string_view::npos) pattern += '\\';
-    pattern += letter;
-  }
-  return pattern;
 }
 
 std::string start_text(const ImportedClient& client, std::string_view margin) {
@@ -159,7 +151,7 @@ std::string pipe_text(const Installation& canal, const Destination& destination)
       canal.kafka && destination.kafka ? kafka_text(key, *canal.kafka, *destination.kafka) : batches_text(destination);
   for (const FieldFilter& filter : destination.field_filters) {
     text += fmt::format("\n[[pipe.{}.table]]\n", key);
-    text += text_line("match", literal_pattern(filter.database) + '.' + literal_pattern(filter.table));
+    text += text_line("match", literal_pattern(filter.database, filter.table));
     text += list_line(filter.keeps ? "keep" : "drop", filter.columns);
     text += "# As in Canal, they need not exist.\n" +
             list_line("optional", filter.columns, filter.lacks_table ? ", true" : "");

@@ -1,7 +1,5 @@
 #include "migrate/log_search.h"
 
-#include <algorithm>
-
 #include "base/byte_reader.h"
 #include "binlog/query_event.h"
 #include "source/later_ddl.h"

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/parse_number.h"
 #include "base/words.h"
 
 namespace rowtap {
@@ -172,9 +172,8 @@ bool Settings::flag(const std::string& key) {
 std::optional<std::int64_t> Settings::number(const std::string& key, std::int64_t least, std::int64_t most) {
   const std::string digits = text(key);
   if (digits.empty()) return std::nullopt;
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error != std::errc() || end != digits.data() + digits.size() || value < least || value > most) {
+  const auto value = parse_number<std::int64_t>(digits);
+  if (!value || *value < least || *value > most) {
     fail(key, fmt::format("must be a whole number from {} to {}, with no quotes or comment", least, most));
   }
   return value;

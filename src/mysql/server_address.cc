@@ -252,11 +252,6 @@ std::vector<Endpoint> endpoints_of(const Draft& draft) {
 
 }  // namespace
 
-std::string Endpoint::to_string() const {
-  if (!socket.empty()) return socket;
-  return host.find(':') == kNowhere ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
-}
-
 ServerAddress ServerAddress::parse(std::string_view url, const std::string& option_file) {
   Draft draft;
   if (!option_file.empty()) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "relay/wording.h"
 
 namespace rowtap {
 namespace {

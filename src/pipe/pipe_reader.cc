@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "change/table_pattern.h"
 #include "relay/wording.h"
+#include "source/begun.h"
 
 namespace rowtap {
 namespace {
@@ -19,15 +21,6 @@ SnapshotMerger::Options merger_options(PipeContext& context, std::shared_ptr<Sna
                    .listeners = std::move(listeners)},
           .on_warning = [&context](const std::string& message) { context.warnings.warn(message); },
           .on_notice = [&context](const std::string& message) { context.board->log(LogLevel::kInfo, message); }};
-}
-
-std::string literal_pattern(std::string_view name) {
-  std::string pattern;
-  for (const char letter : name) {
-    if (std::string_view("\\*,. ").find(letter) != std::string_view::npos) pattern += '\\';
-    pattern += letter;
-  }
-  return pattern;
 }
 
 }  // namespace
@@ -71,10 +64,7 @@ const Checkpoint& PipeReader::checkpoint() {
   return checkpoint_;
 }
 
-// With the time, since a server that was restored from a backup gives a GTID to another transaction.
-std::string PipeReader::begun_key() {
-  return fmt::format("{}@{}", feed_.reader().transaction().id, feed_.reader().head().first_statement_time);
-}
+std::string PipeReader::begun_key() { return begun_key_of(feed_.reader().transaction().id, feed_.reader().head()); }
 
 void PipeReader::advance() {
   next_seq_ = pending_.front().seq + 1;
@@ -154,19 +144,7 @@ void PipeReader::begin_transaction() {
 }
 
 void PipeReader::recall_begun() {
-  if (const auto found = checkpoint_.begun.find(begun_key()); found != checkpoint_.begun.end()) {
-    next_seq_ = found->second;
-    return;
-  }
-  const std::string& id = feed_.reader().transaction().id;
-  if (const auto other = checkpoint_.begun.lower_bound(id + '@');
-      other != checkpoint_.begun.end() && other->first.starts_with(id + '@')) {
-    fail(ErrorKind::kDiverged,
-         "a part of {} was delivered, and the server now has another transaction of that name; it was reset or "
-         "restored. "
-         "Mend the sink, and start with --from a position or a time",
-         id);
-  }
+  next_seq_ = first_undelivered(checkpoint_.begun, feed_.reader().transaction().id, feed_.reader().head());
 }
 
 std::span<const Change> PipeReader::decode() {
@@ -229,7 +207,7 @@ void PipeReader::finish_transaction() {
 }
 
 void PipeReader::take_arrival(const ObjectName& table) {
-  const std::string pattern = literal_pattern(table.database) + '.' + literal_pattern(table.table);
+  const std::string pattern = literal_pattern(table.database, table.table);
   const std::string cause = fmt::format("{}.{} was renamed into the pipe's tables", table.database, table.table);
   if (context_->config->snapshot) {
     context_->board->log(LogLevel::kInfo, cause + ", and is copied");

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "binlog/event.h"
+#include "base/digests.h"
 #include "pipe/outlet.h"
 #include "pipe/table_survey.h"
 #include "relay/wording.h"
@@ -22,7 +22,7 @@ std::string filter_hash(const PipeConfig& pipe) {
     for (const std::string& pattern : patterns) text += pattern + '\0';
     text += '\n';
   }
-  return fmt::format("{:08x}", crc32(0, as_bytes(text)));
+  return fmt::format("{:08x}", crc32_of(text));
 }
 
 }  // namespace

@@ -3,12 +3,11 @@
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
-#include <openssl/sha.h>
 
-#include <array>
 #include <memory>
 #include <span>
 
+#include "base/digests.h"
 #include "base/fail.h"
 #include "pipe/transform_settings.h"
 
@@ -23,15 +22,14 @@ constexpr std::size_t kHeadBytes = kNonceBytes + kTagBytes;
 
 // In place. False if the tag does not fit.
 bool apply_cipher(const std::string& secret, std::span<unsigned char> box, bool encrypts) {
-  const std::string material = "rowtap snapshot progress\n" + secret;
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> key{};
-  SHA256(reinterpret_cast<const unsigned char*>(material.data()), material.size(), key.data());
+  const std::string digest = sha256_of("rowtap snapshot progress\n" + secret);
+  const auto* const key = reinterpret_cast<const unsigned char*>(digest.data());
   const std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> cipher(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
   unsigned char* const tag = box.data() + kNonceBytes;
   const std::span<unsigned char> text = box.subspan(kHeadBytes);
   int size = 0;
   return cipher &&
-         EVP_CipherInit_ex(cipher.get(), EVP_aes_256_gcm(), nullptr, key.data(), box.data(), encrypts ? 1 : 0) == 1 &&
+         EVP_CipherInit_ex(cipher.get(), EVP_aes_256_gcm(), nullptr, key, box.data(), encrypts ? 1 : 0) == 1 &&
          EVP_CipherUpdate(cipher.get(), text.data(), &size, text.data(), static_cast<int>(text.size())) == 1 &&
          (encrypts || EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, kTagBytes, tag) == 1) &&
          EVP_CipherFinal_ex(cipher.get(), text.data(), &size) == 1 &&

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/fail.h"
+#include "base/hex.h"
 
 namespace rowtap {
 namespace {
@@ -35,11 +36,7 @@ void KeyedHash::write(char* out, std::string_view text) {
   check(EVP_MAC_init(context_.get(), nullptr, 0, nullptr) == 1 &&
         EVP_MAC_update(context_.get(), bytes_of(text), text.size()) == 1 &&
         EVP_MAC_final(context_.get(), sum.data(), &size, sum.size()) == 1);
-  constexpr std::string_view kHex = "0123456789abcdef";
-  for (const unsigned char byte : sum) {
-    *out++ = kHex[byte >> 4U];
-    *out++ = kHex[byte & 15U];
-  }
+  for (const unsigned char byte : sum) out = write_hex(out, byte);
 }
 
 }  // namespace rowtap

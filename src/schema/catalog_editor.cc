@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "rowtap/error.h"
 #include "schema/schema_edit.h"
 #include "schema/table_builder.h"

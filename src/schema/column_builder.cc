@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/column_types.h"
 #include "charset/charset.h"
 #include "schema/ascii.h"
 #include "schema/label_builder.h"
@@ -17,8 +18,6 @@ namespace {
 using enum ColumnType;
 
 constexpr std::string_view kCompressedSuffix = " /*M!100301 COMPRESSED*/";
-
-bool has_labels(ColumnType type) { return type == kEnum || type == kSet; }
 
 std::uint32_t blob_size_for(std::uint64_t bytes) {
   for (const std::uint32_t size : {kTinyBlobBytes, kBlobBytes, kMediumBlobBytes}) {
@@ -233,7 +232,7 @@ TrackedColumn build_column(const ColumnSpec& spec, const std::string& table_char
 
 void convert_column(TrackedColumn& tracked, const std::string& charset, const ServerVersion& server) {
   Column& column = tracked.column;
-  const bool is_text = column.type == kChar || column.type == kVarChar || column.type == kText;
+  const bool is_text = is_text_type(column.type);
   if ((!is_text && !has_labels(column.type)) || column.charset == "binary" || column.charset == charset) return;
   const unsigned old_char_bytes = max_char_bytes(column, server.flavor);
   const Charset* old_charset = Charset::named(column.charset, server.flavor);

@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "base/hex.h"
 #include "base/utf8.h"
 #include "charset/charset.h"
 #include "rowtap/error.h"
@@ -148,12 +149,7 @@ Statement parse_statement(std::string_view sql, const StatementContext& context)
 }
 
 std::string xa_key(std::string_view gtrid, std::string_view bqual, std::int64_t format_id) {
-  const auto hex = [](std::string_view bytes) {
-    std::string digits;
-    for (const char byte : bytes) digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-    return digits;
-  };
-  return fmt::format("X'{}',X'{}',{}", hex(gtrid), hex(bqual), format_id);
+  return fmt::format("X'{}',X'{}',{}", hex_of(gtrid), hex_of(bqual), format_id);
 }
 
 }  // namespace rowtap

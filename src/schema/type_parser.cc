@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/column_types.h"
 #include "base/fail.h"
 #include "charset/charset.h"
 #include "schema/ascii.h"
@@ -107,7 +108,7 @@ TypeSpec parse_type_name(TokenCursor& in) {
 }
 
 void parse_type_arguments(TokenCursor& in, TypeSpec& type) {
-  if (type.type == kEnum || type.type == kSet) {
+  if (has_labels(type.type)) {
     in.expect("(");
     do {
       auto label = in.literal();

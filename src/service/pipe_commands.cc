@@ -1,10 +1,7 @@
 #include "service/pipe_commands.h"
 
-#include <algorithm>
-
 #include "base/fail.h"
 #include "config/section.h"
-#include "relay/wording.h"
 #include "rowtap/filter.h"
 #include "source/bound.h"
 

@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <cerrno>
 #include <charconv>
 #include <cstring>
 #include <filesystem>
 
+#include "base/digests.h"
 #include "base/fail.h"
 #include "base/words.h"
 
@@ -26,8 +26,7 @@ std::int64_t now_millis() {
 
 std::uint32_t tail_crc(const NamedFile& file, std::uint64_t length) {
   const std::uint64_t count = std::min(length, kTailBytes);
-  const std::string tail = file.read_at(length - count, count);
-  return ::crc32_z(0, reinterpret_cast<const Bytef*>(tail.data()), tail.size());
+  return crc32_of(file.read_at(length - count, count));
 }
 
 bool is_regular_file(const std::string& path) {

@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <bit>
 #include <cerrno>
 #include <charconv>
 
+#include "base/digests.h"
 #include "base/fail.h"
 
 namespace rowtap {
@@ -40,9 +40,7 @@ void for_each_field(AnyState& state, const Visitor& visit) {
   visit("checkpoint", state.checkpoint);
 }
 
-std::string crc_line(std::string_view text) {
-  return fmt::format("crc {}\n", ::crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
-}
+std::string crc_line(std::string_view text) { return fmt::format("crc {}\n", crc32_of(text)); }
 
 std::string slot_text(std::uint64_t serial, const FileState& state) {
   std::string text = fmt::format("{} {}\nserial {}\n", kVersionKey, kVersion, serial);

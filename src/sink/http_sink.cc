@@ -6,7 +6,9 @@
 #include <atomic>
 #include <ctime>
 
+#include "base/bytes.h"
 #include "base/fail.h"
+#include "base/hex.h"
 #include "sink/http_options.h"
 #include "sink/sinks.h"
 
@@ -28,9 +30,7 @@ std::string hmac_sha256_hex(const std::string& secret, std::string_view text) {
              reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data(), nullptr) == nullptr) {
     fail(ErrorKind::kSink, "OpenSSL can't compute HMAC-SHA256");
   }
-  std::string hex;
-  for (const unsigned char byte : digest) hex += fmt::format("{:02x}", byte);
-  return hex;
+  return hex_of(as_text(std::as_bytes(std::span(digest))));
 }
 
 std::string_view advice_for(long status) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/hex.h"
 #include "base/words.h"
 #include "change/value_text.h"
 #include "charset/name_case.h"
@@ -59,10 +60,9 @@ void escape_from(std::size_t start, Buffer& out, char separator) {
       *--to = byte;
       continue;
     }
-    constexpr std::string_view kHex = "0123456789ABCDEF";
-    *--to = kHex[byte & 15];
-    *--to = kHex[byte >> 4 & 15];
-    *--to = '%';
+    to -= 3;
+    *to = '%';
+    write_hex(to + 1, byte, kCapitalHexDigits);
   }
 }
 

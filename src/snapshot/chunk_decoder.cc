@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/column_types.h"
 #include "base/fail.h"
 #include "base/json_escape.h"
 #include "base/utf8.h"
@@ -132,10 +133,6 @@ Value plain_value(const Column& column, Bytes cell) {
   }
 }
 
-bool is_text(const Column& column) noexcept {
-  return column.type == ColumnType::kChar || column.type == ColumnType::kVarChar || column.type == ColumnType::kText;
-}
-
 }  // namespace
 
 void ChunkDecoder::start(const Chunk& chunk) {
@@ -183,7 +180,7 @@ void ChunkDecoder::read_row(Bytes row, Value* values) {
 
 Value ChunkDecoder::read_cell(const TablePlan::Field& field, Bytes cell) {
   const Column& column = plan_->table.columns[field.column];
-  if (is_text(column)) return Value::of_string(Kind::kText, read_text(field, as_text(cell)));
+  if (is_text_type(column.type)) return Value::of_string(Kind::kText, read_text(field, as_text(cell)));
   if (column.type == ColumnType::kJson) return read_json(field, as_text(cell));
   if (!column.labels.empty()) return read_labels(column, number_in(cell));
   return plain_value(column, cell);
@@ -247,8 +244,8 @@ std::string ChunkDecoder::key_in(const TablePlan& plan, Bytes row) {
   for (const TablePlan::KeyColumn& part : plan.key) {
     const Column& column = plan.table.columns[part.column];
     if (!key.empty()) key += ',';
-    key += is_text(column) ? fmt::format("_{} {}", column.charset, hex_literal(as_text(cells[part.column])))
-                           : literal_of(plain_value(column, cells[part.column]));
+    key += is_text_type(column.type) ? fmt::format("_{} {}", column.charset, hex_literal(as_text(cells[part.column])))
+                                     : literal_of(plain_value(column, cells[part.column]));
   }
   return key;
 }

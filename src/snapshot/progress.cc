@@ -1,8 +1,7 @@
 #include "snapshot/progress.h"
 
-#include <charconv>
-
 #include "base/fail.h"
+#include "base/parse_number.h"
 #include "base/words.h"
 
 namespace rowtap {
@@ -29,10 +28,9 @@ std::string escaped(std::string_view text) {
 
 template <typename Number>
 Number number_in(std::string_view digits, int base) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number, base);
-  if (error != std::errc() || end != digits.data() + digits.size()) fail_damaged();
-  return number;
+  const std::optional<Number> number = parse_number<Number>(digits, base);
+  if (!number) fail_damaged();
+  return *number;
 }
 
 std::string unescaped(std::string_view text) {

@@ -1,9 +1,9 @@
 #include "snapshot/table_plan.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 
+#include "base/column_types.h"
+#include "base/digests.h"
 #include "base/fail.h"
 #include "base/words.h"
 #include "change/serial.h"
@@ -24,7 +24,7 @@ bool is_two_digit_year(const Column& column) { return column.declared_type == "y
 
 std::string field_sql(const Column& column) {
   const std::string name = quoted_name(column.name);
-  if (column.type == ColumnType::kEnum || column.type == ColumnType::kSet) return "CAST(" + name + " AS UNSIGNED)";
+  if (has_labels(column.type)) return "CAST(" + name + " AS UNSIGNED)";
   return is_two_digit_year(column) ? "YEAR(" + name + ")" : name;
 }
 
@@ -88,9 +88,7 @@ void choose_key(TablePlan& plan, const TableDefinition& definition, const Rows& 
   plan.key.clear();
 }
 
-std::string digest_of(std::string_view text) {
-  return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
-}
+std::string digest_of(std::string_view text) { return fmt::format("{:08x}", crc32_of(text)); }
 
 std::string signature_of(const std::vector<Column>& columns) {
   std::string text;

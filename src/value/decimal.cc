@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/digits.h"
 #include "base/fail.h"
 
 namespace rowtap {
@@ -45,15 +46,6 @@ class GroupReader {
   std::uint32_t negation_;
   std::uint32_t sign_bit_ = 1U << 31;
 };
-
-// The eight digits of a number below 10^8, one to a byte, in reading order. Each step halves all the parts at once.
-std::uint64_t eight_digits(std::uint32_t number) noexcept {
-  const std::uint64_t fours = number / 10'000 | std::uint64_t{number % 10'000} << 32;
-  const std::uint64_t hundreds = fours * 10'486 >> 20 & 0x0000007f'0000007f;
-  const std::uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-  const std::uint64_t tens = twos * 103 >> 10 & 0x000f'000f'000f'000f;
-  return tens | (twos - tens * 10) << 8;
-}
 
 // Writes the last `count` of eight digits, 1 to 8, and clobbers the rest of eight bytes.
 char* write_last(char* out, std::uint64_t digits, unsigned count) noexcept {

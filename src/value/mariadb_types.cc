@@ -9,6 +9,7 @@
 
 #include "base/byte_reader.h"
 #include "base/fail.h"
+#include "base/hex.h"
 #include "base/unpacker.h"
 
 namespace rowtap {
@@ -39,16 +40,7 @@ char* write_text(char* out, std::string_view text) { return std::copy(text.begin
 }  // namespace
 
 // Tables hold some versions of UUID with their parts swapped, but the log has every version in the order of its text.
-char* write_uuid(char* out, Bytes cell) {
-  constexpr std::string_view kHex = "0123456789abcdef";
-  const auto bytes = padded<16>(cell, "UUID");
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (i == 4 || i == 6 || i == 8 || i == 10) *out++ = '-';
-    *out++ = kHex[bytes[i] >> 4];
-    *out++ = kHex[bytes[i] & 15];
-  }
-  return out;
-}
+char* write_uuid(char* out, Bytes cell) { return write_uuid_text(out, padded<16>(cell, "UUID")); }
 
 char* write_inet4(char* out, Bytes cell) { return write_dotted(out, padded<4>(cell, "INET4")); }
 

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/words.h"
+#include "change/row_images.h"
 #include "pipe/transform_settings.h"
 #include "snapshot/row_identity.h"
 #include "snapshot/table_list.h"
@@ -67,16 +68,6 @@ void Modeller::check_statement(const Change& change) const {
                                printable(change.table_name))};
 }
 
-// A minimal image leaves out a key that has not changed.
-Row Modeller::with_key(const Change& change) {
-  if (change.before.empty() || !is_partial(change.after)) return change.after;
-  completed_.assign(change.after.begin(), change.after.end());
-  for (const std::size_t column : change.table->primary_key) {
-    if (completed_[column].is_absent()) completed_[column] = change.before[column];
-  }
-  return completed_;
-}
-
 Digest Modeller::identity_of(const Facts& facts, Row row) {
   if (row.empty()) return kAbsent;
   if (!identify(identity_, row, {}, facts.identity)) {
@@ -95,7 +86,7 @@ bool Modeller::take(const Change& change, std::optional<Tick> tick) {
   const Facts& facts = facts_of(*change.table);
   if (!facts.is_compared) return false;
   Change admitted = change;
-  admitted.after = with_key(change);
+  admitted.after = after_with_key(change, completed_);
   // The row belongs in the sink even if the pipe leaves out reads.
   if (admitted.operation == Operation::kRead) admitted.operation = Operation::kInsert;
   if (!transform_.admit(admitted)) return false;

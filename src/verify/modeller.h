@@ -41,7 +41,6 @@ class Modeller {
   const Facts& facts_of(const Table& table);
   [[nodiscard]] std::pair<std::string, std::string> name_of(std::string_view database, std::string_view table) const;
   void check_statement(const Change& change) const;
-  Row with_key(const Change& change);
   Digest identity_of(const Facts& facts, Row row);
   void replace(const Change& change, Digest old_row, Digest new_row, std::optional<Tick> tick);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/column_types.h"
 #include "base/fail.h"
 #include "base/words.h"
 #include "change/value_text.h"
@@ -53,10 +54,7 @@ ColumnLiterals::ColumnLiterals(const Column& column, ServerVersion server)
       name_(identifier(column.name)),
       has_simple_labels_(are_simple(column.labels)) {}
 
-bool ColumnLiterals::holds_text() const noexcept {
-  return column_->type == ColumnType::kChar || column_->type == ColumnType::kVarChar ||
-         column_->type == ColumnType::kText;
-}
+bool ColumnLiterals::holds_text() const noexcept { return is_text_type(column_->type); }
 
 void ColumnLiterals::append_value(Buffer& out, const Value& value) const {
   switch (value.kind()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/hex.h"
 #include "base/utf8.h"
 #include "base/words.h"
 
@@ -28,13 +29,8 @@ bool is_plain(std::string_view text) noexcept {
 }
 
 void append_hex(Buffer& out, std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   out.append("x'");
-  char* end = out.reserve(2 * bytes.size() + 1);
-  for (const unsigned char byte : bytes) {
-    *end++ = kDigits[byte >> 4];
-    *end++ = kDigits[byte & 15];
-  }
+  char* end = write_hex(out.reserve(2 * bytes.size() + 1), bytes);
   *end++ = '\'';
   out.commit(end);
 }

@@ -1,9 +1,9 @@
 #include "inspect/mysqlbinlog/cell_text.h"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 
+#include "change/value_text.h"
 #include "inspect/mysqlbinlog/json_text.h"
 #include "inspect/mysqlbinlog/text.h"
 #include "value/mariadb_types.h"
@@ -52,26 +52,15 @@ char* write_fraction(char* out, std::uint32_t microsecond, unsigned scale) noexc
   return out + 1 + scale;
 }
 
-char* write_date(char* out, const DateTime& time, char separator) noexcept {
-  return write_pair(write_pair(write_digits<4>(out, time.year), separator, time.month), separator, time.day);
+// Unlike a DATETIME, a DATE is printed with colons.
+char* write_colon_date(char* out, const DateTime& date) noexcept {
+  return write_pair(write_pair(write_digits<4>(out, date.year), ':', date.month), ':', date.day);
 }
 
-char* write_calendar_time(char* out, const DateTime& time, unsigned scale) noexcept {
-  out = write_pair(write_date(out, time, '-'), ' ', time.hour);
-  return write_fraction(write_pair(write_pair(out, ':', time.minute), ':', time.second), time.microsecond, scale);
-}
-
+// For what is no valid time too.
 char* write_clock(char* out, unsigned hours, unsigned minutes, unsigned seconds) noexcept {
   if (hours < 10) *out++ = '0';
   return write_pair(write_pair(write_number(out, hours), ':', minutes), ':', seconds);
-}
-
-char* write_time(char* out, std::chrono::microseconds time, unsigned scale) noexcept {
-  if (time.count() < 0) *out++ = '-';
-  const auto micros = static_cast<std::uint64_t>(std::chrono::abs(time).count());
-  const auto seconds = static_cast<unsigned>(micros / kMicrosPerSecond);
-  return write_fraction(write_clock(out, seconds / 3600, seconds / 60 % 60, seconds % 60), micros % kMicrosPerSecond,
-                        scale);
 }
 
 // `end` is that of a text that was written one byte behind `start`.
@@ -122,9 +111,9 @@ char* CellText::write_fixed(char* out, ByteReader& row) const {
       return write_digits<4>(out, stored == 0 && !imitates_ ? 0 : 1900 + stored);
     }
     case kDate:
-      return enclose(out, write_date(out + 1, read_date(row).as_date_time(), ':'));
+      return enclose(out, write_colon_date(out + 1, read_date(row).as_date_time()));
     case kDateTime:
-      return enclose(out, write_calendar_time(out + 1, read_date_time(row, scale_).as_date_time(), scale_));
+      return enclose(out, write_date_time(out + 1, read_date_time(row, scale_).as_date_time(), scale_));
     case kTime:
       return enclose(out, write_time(out + 1, read_time(row, scale_).as_time(), scale_));
     case kTimestamp: {
@@ -132,7 +121,7 @@ char* CellText::write_fixed(char* out, ByteReader& row) const {
       return write_fraction(write_number(out, micros / kMicrosPerSecond), micros % kMicrosPerSecond, scale_);
     }
     case kOldDateTime:
-      return write_calendar_time(out, read_old_date_time(row, 0).as_date_time(), 0);
+      return write_date_time(out, read_old_date_time(row, 0).as_date_time(), 0);
     case kOldTimestamp:
       return write_number(out, row.u32());
     case kOldTime: {

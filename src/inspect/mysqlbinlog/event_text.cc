@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/hex.h"
 #include "base/words.h"
 #include "binlog/control_events.h"
 #include "charset/charset.h"
@@ -46,7 +47,7 @@ void put_string_variable(Buffer& out, std::string_view bytes, std::uint32_t coll
   // A server that runs the script stops at this.
   if (name.empty()) return out.append("???");
   put(out, '_', Charset::of_collation(collation, flavor)->name(), bytes.empty() ? " \"\"" : " 0x");
-  for (const unsigned char byte : bytes) put(out, "0123456789ABCDEF"[byte >> 4], "0123456789ABCDEF"[byte & 15]);
+  out.commit(write_hex(out.reserve(2 * bytes.size()), bytes, kCapitalHexDigits));
   put(out, " COLLATE `", name, '`');
 }
 

@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "base/hex.h"
 #include "inspect/mysqlbinlog/text.h"
 
 namespace rowtap::mysqlbinlog {
@@ -28,7 +29,7 @@ void Headings::put_heading(Buffer& out, const Entry& entry) {
   out.append("CRC32 0x");
   const std::uint32_t checksum = entry.checksum();
   char* end = out.reserve(9);
-  for (int shift = 28; shift >= 0; shift -= 4) *end++ = "0123456789abcdef"[checksum >> shift & 15];
+  for (int shift = 28; shift >= 0; shift -= 4) *end++ = kHexDigits[checksum >> shift & 15];
   *end++ = ' ';
   out.commit(end);
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/hex.h"
 #include "binlog/query_event.h"
 #include "inspect/mysqlbinlog/log_schema.h"
 #include "inspect/mysqlbinlog/text.h"
@@ -40,7 +41,7 @@ void put_extra_data(Buffer& out, ByteReader extra, RowsKind kind) {
       const std::uint64_t size = extra.u8() - std::uint64_t{2};
       put(out, "### Extra row ndb info: data_format: ", extra.u8(), ", len: ", size,
           ", data: ", size == 0 ? "\"\"" : "0x");
-      for (const std::byte byte : extra.take(size)) out.append(fmt::format("{:02X}", std::to_integer<unsigned>(byte)));
+      out.append(hex_of(extra.text(size), kCapitalHexDigits));
     } else if (tag == kPartition) {
       const std::uint16_t target = extra.u16();
       out.append("### Extra row info for partitioning: ");

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "base/base64.h"
+#include "base/hex.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -20,12 +21,11 @@ struct Spelling {
 };
 
 constexpr auto kSpellings = [] {
-  constexpr std::string_view kHex = "0123456789abcdef";
   constexpr std::string_view kNamed = "\b\f\n\r\t\\'";
   constexpr std::string_view kNames = "bfnrt\\'";
   std::array<Spelling, 256> spellings{};
   for (std::size_t code = 0; code < spellings.size(); ++code) {
-    spellings[code] = code < ' ' ? Spelling{{'\\', 'x', kHex[code >> 4], kHex[code & 15]}, 4}
+    spellings[code] = code < ' ' ? Spelling{{'\\', 'x', kHexDigits[code >> 4], kHexDigits[code & 15]}, 4}
                                  : Spelling{{static_cast<char>(code)}, 1};
   }
   for (std::size_t i = 0; i < kNamed.size(); ++i) {

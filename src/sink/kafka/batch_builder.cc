@@ -20,15 +20,6 @@ constexpr std::size_t kMostBindings = 4096;
                   printable(table.columns[column].name))};
 }
 
-// What an after image leaves out has not changed.
-Row filled_from(Row before, Row row, std::vector<Value>& room) {
-  room.assign(row.begin(), row.end());
-  for (std::size_t column = 0; column < before.size(); ++column) {
-    if (room[column].is_absent()) room[column] = before[column];
-  }
-  return room;
-}
-
 std::optional<std::size_t> first_absent(Row row, const std::vector<std::size_t>& columns) {
   const auto found = std::ranges::find_if(columns, [row](std::size_t column) { return row[column].is_absent(); });
   return found == columns.end() ? std::nullopt : std::optional(*found);
@@ -122,11 +113,11 @@ void BatchBuilder::add_move(const Change& update, const Binding& binding, Batch&
   insertion.operation = Operation::kInsert;
   insertion.before = {};
   insertion.after = filled_from(update.before, update.after, whole_row);
-  if (const auto absent = std::ranges::find_if(whole_row, &Value::is_absent); absent != whole_row.end()) {
+  if (const auto absent = std::ranges::find_if(insertion.after, &Value::is_absent); absent != insertion.after.end()) {
     throw Refusal{
         fmt::format("the row moves to another key or partition, but the server did not log its column {}; run "
                     "SET GLOBAL binlog_row_image = 'FULL', or set split_key_changes = false",
-                    printable(update.table->columns[absent - whole_row.begin()].name))};
+                    printable(update.table->columns[absent - insertion.after.begin()].name))};
   }
   add_rows(insertion, binding, batch);
 }

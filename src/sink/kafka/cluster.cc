@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/parse_number.h"
+#include "base/url.h"
 #include "base/words.h"
 #include "sink/kafka/library.h"
 
@@ -13,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr unsigned kKafkaPort = 9092;
+constexpr std::uint16_t kKafkaPort = 9092;
 constexpr std::size_t kNowhere = std::string_view::npos;
 
 struct RefusedProperty {
@@ -72,19 +73,8 @@ std::vector<Cluster::Broker> read_brokers(std::string_view url, const Section& p
   std::vector<Cluster::Broker> brokers;
   for (std::string_view host : split_at(',', url)) {
     host = without_blanks(host);
-    unsigned port = kKafkaPort;
-    if (const std::size_t colon = host.rfind(':'); colon != kNowhere && !host.ends_with(']')) {
-      port = parse_number<std::uint16_t>(host.substr(colon + 1)).value_or(0);
-      require(port != 0, "a port must be a number from 1 to 65535");
-      host = host.substr(0, colon);
-    }
-    const bool is_bracketed = host.starts_with('[') && host.ends_with(']');
-    const std::string name = option_spelling(is_bracketed ? host.substr(1, host.size() - 2) : host);
-    require(!name.empty(), "a host is missing");
-    require(name.find_first_not_of(is_bracketed ? "0123456789abcdef:." : "0123456789abcdefghijklmnopqrstuvwxyz.-") ==
-                kNowhere,
-            "a host is malformed; an IPv6 address goes in brackets");
-    brokers.push_back({std::string(host), port});
+    const Endpoint broker = parse_endpoint(host, kKafkaPort, require);
+    brokers.push_back({host.starts_with('[') ? '[' + broker.host + ']' : broker.host, broker.port});
   }
   return brokers;
 }

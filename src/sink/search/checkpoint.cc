@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/random_id.h"
+#include "base/url.h"
 #include "base/words.h"
 #include "sink/search/indexes.h"
 
@@ -70,7 +71,7 @@ CheckpointDocument::CheckpointDocument(Client& client, std::string index, std::s
     : client_(&client),
       index_(std::move(index)),
       key_(std::move(key)),
-      resource_(fmt::format("/{}/_doc/{}", path_part(index_), path_part(key_))) {}
+      resource_(fmt::format("/{}/_doc/{}", percent_encoded(index_), percent_encoded(key_))) {}
 
 std::optional<PipeState> CheckpointDocument::read() {
   const Reply reply = client_->call("GET", resource_);
@@ -102,7 +103,7 @@ std::optional<PipeState> CheckpointDocument::read() {
 // A late write makes a deleted index anew with the default mapping, so that is set apart from making it.
 void CheckpointDocument::prepare_index() {
   find_or_create_index(*client_, index_, R"({"number_of_shards":1,"auto_expand_replicas":"0-1"})");
-  client_->require(kWriting, "PUT", fmt::format("/{}/_mapping", path_part(index_)), {{"dynamic", false}});
+  client_->require(kWriting, "PUT", fmt::format("/{}/_mapping", percent_encoded(index_)), {{"dynamic", false}});
 }
 
 PipeState CheckpointDocument::claim() {

@@ -30,15 +30,6 @@ std::string text_of(const Json& object, const char* name) {
   return text.is_string() ? text.get<std::string>() : std::string();
 }
 
-std::string path_part(std::string_view text) {
-  std::string part;
-  for (const unsigned char byte : text) {
-    const bool is_plain = (byte < 0x80 && std::isalnum(byte) != 0) || byte == '-' || byte == '_' || byte == '.';
-    part += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
-  }
-  return part;
-}
-
 Client::Client(const Address& address, const StopSignal& abort)
     : address_(&address),
       abort_(&abort),

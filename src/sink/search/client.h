@@ -14,8 +14,6 @@ using Json = nlohmann::json;
 const Json& member(const Json& object, const char* name);
 // Empty where the member is no string.
 std::string text_of(const Json& object, const char* name);
-// With %XX for all that could mean something in a URL.
-std::string path_part(std::string_view text);
 
 struct Reply {
   [[nodiscard]] bool is_ok() const noexcept { return status >= 200 && status < 300; }

@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 
+#include "base/hex.h"
 #include "base/words.h"
 #include "pipe/sink.h"
 #include "sink/search/names.h"

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/column_types.h"
 #include "base/words.h"
 #include "change/value_text.h"
 #include "charset/name_case.h"
+#include "format/geometry.h"
 #include "format/json_values.h"
-#include "format/well_known_text.h"
 #include "pipe/sink.h"
 #include "sink/search/names.h"
 
@@ -83,7 +84,7 @@ Field::Form form_for(ColumnType column, std::string_view type) {
   };
   if (column == ColumnType::kGeometry) return type == "binary" ? Field::Form::kPlain : Field::Form::kShape;
   // MariaDB's JSON is text.
-  const bool is_text = column == ColumnType::kText || column == ColumnType::kVarChar || column == ColumnType::kChar;
+  const bool is_text = is_text_type(column);
   const bool is_embedded = column == ColumnType::kJson
                                ? !is_among({"text", "match_only_text", "wildcard"})
                                : is_text && is_among({"object", "nested", "flattened", "flat_object"});
@@ -186,7 +187,8 @@ void Field::append(Buffer& out, const Value& value) const {
     // As the server leaves in a column that was added as NOT NULL.
     if (value.as_bytes().empty()) return out.append("null");
     out.push_back('"');
-    if (!append_well_known_text(out, value.as_bytes())) {
+    const std::optional<Geometry> geometry = Geometry::from_column(value.as_bytes());
+    if (!geometry || !geometry->append_text(out, Geometry::Spelling::kSearch)) {
       throw Refusal{fmt::format("the column {} holds no valid geometry; map it as binary", quoted_name(column))};
     }
     return out.push_back('"');

@@ -1,6 +1,7 @@
 #include "sink/search/indexes.h"
 
 #include "base/fail.h"
+#include "base/url.h"
 #include "base/words.h"
 
 namespace rowtap::search {
@@ -30,7 +31,7 @@ void require_all_shards(const Json& answer, const std::string& task) {
 
 std::optional<IndexIdentity> find_index(Client& client, const std::string& name) {
   const std::string task = "look at the index " + name;
-  const Reply reply = client.call("GET", fmt::format("/{}/{}", path_part(name), kIdentitySettings));
+  const Reply reply = client.call("GET", fmt::format("/{}/{}", percent_encoded(name), kIdentitySettings));
   if (reply.lacks_index()) return std::nullopt;
   if (!reply.is_ok()) client.fail_for(task, reply);
   if (!reply.body.is_object() || reply.body.empty() || uuid_in(reply.body.front()).empty())
@@ -49,7 +50,7 @@ std::map<std::string, IndexIdentity> find_indexes(Client& client, const std::set
     const auto first = next;
     std::string list;
     while (next != names.end() && list.size() < kLongestNameList)
-      list += (list.empty() ? "" : ",") + path_part(*next++);
+      list += (list.empty() ? "" : ",") + percent_encoded(*next++);
     const Json answer = client.require("look at the indexes", "GET",
                                        fmt::format("/{}/{}?ignore_unavailable=true", list, kIdentitySettings));
     for (auto name = first; name != next; ++name) {
@@ -66,7 +67,7 @@ std::map<std::string, IndexIdentity> find_indexes(Client& client, const std::set
 IndexIdentity find_or_create_index(Client& client, const std::string& name, std::string_view settings) {
   if (std::optional<IndexIdentity> identity = find_index(client, name)) return *identity;
   const std::string task = "create the index " + name;
-  const Reply reply = client.call("PUT", '/' + path_part(name), {{"settings", Json::parse(settings)}});
+  const Reply reply = client.call("PUT", '/' + percent_encoded(name), {{"settings", Json::parse(settings)}});
   if (!reply.is_ok() && reply.error_type() != "resource_already_exists_exception") client.fail_for(task, reply);
   if (std::optional<IndexIdentity> identity = find_index(client, name)) return *identity;
   fail(ErrorKind::kConnection, "can't {}: it is gone again", printable(task));
@@ -75,14 +76,14 @@ IndexIdentity find_or_create_index(Client& client, const std::string& name, std:
 void scan_index(Client& client, const std::string& name, const Json& source,
                 const std::function<void(const Json& hits)>& visit) {
   const std::string task = "list the documents of " + name;
-  const Reply refresh = client.call("POST", fmt::format("/{}/_refresh", path_part(name)));
+  const Reply refresh = client.call("POST", fmt::format("/{}/_refresh", percent_encoded(name)));
   if (refresh.lacks_index()) return;
   if (!refresh.is_ok()) client.fail_for(task, refresh);
   require_all_shards(refresh.body, task);
 
   Json page = client.require(
       task, "POST",
-      fmt::format("/{}/_search?scroll={}&allow_partial_search_results=false", path_part(name), kScrollLife),
+      fmt::format("/{}/_search?scroll={}&allow_partial_search_results=false", percent_encoded(name), kScrollLife),
       {{"size", kPageHits}, {"sort", Json::array({"_doc"})}, {"version", true}, {"_source", source}});
   const Json total = member(member(member(page, "hits"), "total"), "value");
   if (!total.is_number_unsigned()) client.fail_unreadable(task);

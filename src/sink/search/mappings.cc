@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/url.h"
 #include "base/words.h"
 #include "pipe/sink.h"
 #include "sink/search/client.h"
@@ -31,7 +32,7 @@ bool lacks_options(const Json& held, const Field& field) {
 class Mapper {
  public:
   Mapper(Client& client, const std::string& index, const DocumentPlan& plan)
-      : client_(client), index_(index), plan_(plan), resource_(fmt::format("/{}/_mapping", path_part(index))) {}
+      : client_(client), index_(index), plan_(plan), resource_(fmt::format("/{}/_mapping", percent_encoded(index))) {}
 
   // Returns a list of the fields that have another mapping than they would get, for a message.
   std::string extend() {

@@ -1,11 +1,11 @@
 #include "sink/search/names.h"
 
-#include <openssl/sha.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/byte_reader.h"
+#include "base/digests.h"
+#include "base/hex.h"
 #include "base/utf8.h"
 #include "charset/name_case.h"
 
@@ -45,13 +45,6 @@ constexpr auto kReservedFields = std::to_array<std::string_view>({"_all",
                                                                   "_version",
                                                                   "__soft_deletes"});
 
-std::string sha256(std::string_view text) {
-  std::string sum(SHA256_DIGEST_LENGTH, '\0');
-  ::SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
-           reinterpret_cast<unsigned char*>(sum.data()));
-  return sum;
-}
-
 }  // namespace
 
 std::string index_name(std::string_view text) {
@@ -73,7 +66,7 @@ std::string document_id(std::string_view text, std::size_t prefix_bytes) {
       !text.substr(prefix_bytes).starts_with(kHashMark)) {
     return std::string(text);
   }
-  return std::string(text.substr(0, prefix_bytes)).append(kHashMark).append(hex_of(sha256(text)));
+  return std::string(text.substr(0, prefix_bytes)).append(kHashMark).append(hex_of(sha256_of(text)));
 }
 
 std::string field_name(std::string_view column) {
@@ -83,16 +76,9 @@ std::string field_name(std::string_view column) {
   return std::ranges::count(kReservedFields, name) > 0 ? name + '_' : name;
 }
 
-std::string hex_of(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string hex;
-  for (const unsigned char byte : bytes) hex.append({kDigits[byte >> 4], kDigits[byte & 15]});
-  return hex;
-}
-
 std::uint64_t fingerprint(std::string_view text) {
   // 63 bits, as the servers parse the numbers of a document as signed ones.
-  return ByteReader(as_bytes(sha256(text))).uint_be(8) >> 1;
+  return ByteReader(as_bytes(sha256_of(text))).uint_be(8) >> 1;
 }
 
 }  // namespace rowtap::search

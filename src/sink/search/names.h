@@ -22,7 +22,6 @@ std::string document_id(std::string_view text, std::size_t prefix_bytes);
 
 std::string field_name(std::string_view column);
 
-std::string hex_of(std::string_view bytes);
 // The same in every release, as it is stored.
 std::uint64_t fingerprint(std::string_view text);
 

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/words.h"
+#include "change/row_images.h"
 #include "pipe/tenure.h"
 #include "sink/search/bulk.h"
 #include "sink/search/indexes.h"
@@ -103,18 +104,8 @@ class SearchSink final : public Sink {
     return bindings_[table.serial] = std::move(targets);
   }
 
-  // An update that is logged in part leaves out of its image after what it has not changed.
-  Row completed_after(const Change& change) {
-    if (change.before.empty() || std::ranges::none_of(change.after, &Value::is_absent)) return change.after;
-    completed_.assign(change.after.begin(), change.after.end());
-    for (std::size_t i = 0; i < completed_.size(); ++i) {
-      if (completed_[i].is_absent()) completed_[i] = change.before[i];
-    }
-    return completed_;
-  }
-
   void add_row(const Change& change) {
-    const Row after = completed_after(change);
+    const Row after = filled_from(change.before, change.after, completed_);
     std::vector<Write> writes;
     for (Target& target : targets_of(*change.table)) {
       const DocumentPlan& plan = *target.plan;

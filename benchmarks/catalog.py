@@ -4,9 +4,8 @@
 import argparse
 import subprocess
 import sys
-from pathlib import Path
 
-from harness import Server
+from harness import Server, process_peak_mib
 
 TARGET_SECONDS, TARGET_MIB = 5, 200
 COLUMNS = """id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY, owner INT NOT NULL, code CHAR(12) NOT NULL UNIQUE,
@@ -20,11 +19,6 @@ def ask(probe: "subprocess.Popen[str]", *parts: object) -> float:
     assert probe.stdout
     print(*parts, sep="\t", file=probe.stdin, flush=True)
     return float(probe.stdout.readline())
-
-
-def peak_mib(pid: int) -> float:
-    fields = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return int(fields["VmHWM"].split()[0]) / 1024
 
 
 def main() -> int:
@@ -41,7 +35,7 @@ def main() -> int:
         small = min(ask(probe, "server", server.url, "big") for _ in range(5))
         server.query(*(f"CREATE TABLE big.t{number} LIKE big.t0" for number in range(1, options.tables)))
         seconds = ask(probe, "server", server.url, "big")
-        mib = peak_mib(probe.pid)
+        mib = process_peak_mib(probe.pid)
         each = ask(probe, "repeat", 2000, "ALTER TABLE big.t0 ADD extra INT AFTER id", "ALTER TABLE big.t0 DROP extra")
     print(f"one table: {small * 1e3:.1f} ms")
     print(f"{options.tables} tables: {seconds:.2f} s (target {TARGET_SECONDS}), {mib:.0f} MiB (target {TARGET_MIB})")

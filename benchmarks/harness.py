@@ -36,6 +36,7 @@ __all__ = [
     "program",
     "ratio",
     "process_file",
+    "process_peak_mib",
     "readers",
     "service_peak_mib",
 ]
@@ -92,5 +93,10 @@ def process_file(service: Service, name: str) -> str:
     return Path(f"/proc/{service.process.pid}/{name}").read_text()
 
 
+def process_peak_mib(pid: int) -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
 def service_peak_mib(service: Service) -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", process_file(service, "status"))[0]) / 1024
+    assert service.process
+    return process_peak_mib(service.process.pid)

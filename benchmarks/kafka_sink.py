@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import workload
-from harness import Kafka, Server, Service
+from harness import Kafka, Server, Service, service_peak_mib
 
 LEAST_RATIO = 0.7
 MOST_MIB = 256
@@ -88,9 +88,7 @@ def time_rowtap(rowtap: Path, server: Server, kafka: Kafka, topic: str, first: s
             service.wait_for_start()
             service.wait_until(lambda: confirmed() >= changes, "the last commit")
             seconds = time.monotonic() - start
-            assert service.process
-            status = Path(f"/proc/{service.process.pid}/status").read_text()
-            return Run(seconds, int(status.partition("VmHWM:")[2].split()[0]) / 1024)
+            return Run(seconds, service_peak_mib(service))
         finally:
             service.kill()
 

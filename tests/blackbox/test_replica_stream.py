@@ -6,6 +6,7 @@ import zlib
 from contextlib import contextmanager
 
 import pytest
+from scene import purge_before
 from servers import Server
 from wiretap import Wiretap
 
@@ -116,12 +117,6 @@ def test_a_dump_by_gtid_starts_behind_the_set(start_server, probe):
     assert probe(server.url, "dump", f"gtid={first_gtids(server, 99)}")[1].startswith("position: ")
     purge_before(server, server.rotate())
     assert probe(server.url, "dump", f"gtid={start}")[1].startswith("position: ")
-
-
-def purge_before(server, file):
-    """Repeats it until no dump thread or checkpoint holds an older file."""
-    while server.query(f"PURGE BINARY LOGS TO '{file}'", "SHOW BINARY LOGS")[0][0] != file:
-        pass
 
 
 def test_heartbeats_keep_an_idle_stream_alive_until_it_is_stopped(source, follow):

@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(rowtap VERSION 0.1.0 LANGUAGES CXX)
 
+option(ROWTAP_PROGRAM "Build the program and the examples, and not the library alone" ${PROJECT_IS_TOP_LEVEL})
+option(ROWTAP_INSTALL "Have cmake --install install the library" ${PROJECT_IS_TOP_LEVEL})
 option(ROWTAP_TESTS "Build the unit tests and the test tools" OFF)
 option(ROWTAP_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 option(ROWTAP_WERROR "Treat warnings as errors" OFF)
@@ -8,7 +10,9 @@ option(ROWTAP_WERROR "Treat warnings as errors" OFF)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE AND PROJECT_IS_TOP_LEVEL)
@@ -24,34 +28,32 @@ add_compile_options($<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:--param=in
 # GCC 12 then warns falsely of std::string's copies when it links; the compiler's own warnings stay on.
 add_link_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow;-Wno-stringop-overread>")
 
-find_package(fmt REQUIRED)
-find_package(OpenSSL REQUIRED)
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_library(CCTZ cctz REQUIRED)
-pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
-pkg_check_modules(MARIADB REQUIRED IMPORTED_TARGET libmariadb)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+include(cmake/rowtap-dependencies.cmake)
 
 # What code inside the project sees; users of the library see include/ alone.
 add_library(rowtap_internals INTERFACE)
 target_include_directories(rowtap_internals INTERFACE src)
-target_link_libraries(rowtap_internals INTERFACE fmt::fmt OpenSSL::SSL Threads::Threads ZLIB::ZLIB PkgConfig::ISAL
-                      PkgConfig::MARIADB PkgConfig::ZSTD ${CCTZ})
+target_link_libraries(rowtap_internals INTERFACE ${rowtap_dependencies})
 
 # The layers of `rowtap run`. The library knows nothing of them, or of what they link.
-set(service_layers "/src/(admin|canal|cluster|config|inspect|migrate|pipe|relay|service|sink|state|verify|zookeeper)/")
-file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS src/*.cc)
+set(service_layers "^/?src/(admin|canal|cluster|config|inspect|migrate|pipe|relay|service|sink|state|verify|zookeeper)/")
+# Relative, since a checkout may itself lie under a folder of such a name.
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cc)
 set(library_sources ${all_sources})
-list(FILTER library_sources EXCLUDE REGEX "${service_layers}|/src/cli/[^/]*$")
-add_library(rowtap STATIC ${library_sources})
+list(FILTER library_sources EXCLUDE REGEX "${service_layers}|^src/cli/[^/]*$")
+function(rowtap_add_library name)
+  add_library(${name} STATIC ${library_sources})
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${name} PRIVATE $<BUILD_INTERFACE:rowtap_internals>)
+endfunction()
+rowtap_add_library(rowtap)
 add_library(rowtap::rowtap ALIAS rowtap)
-target_compile_features(rowtap PUBLIC cxx_std_20)
-target_include_directories(rowtap PUBLIC include)
-target_link_libraries(rowtap PRIVATE rowtap_internals)
+if(ROWTAP_INSTALL)
+  include(cmake/install_library.cmake)
+endif()
 
-if(PROJECT_IS_TOP_LEVEL AND NOT ROWTAP_FUZZ)
+if(ROWTAP_PROGRAM AND NOT ROWTAP_FUZZ)
   pkg_check_modules(SERVICE_LIBRARIES REQUIRED IMPORTED_TARGET cpp-httplib hiredis libpcre2-8 prometheus-cpp-core spdlog
                     sqlite3 tomlplusplus)
   # For its headers; sink/curl_library.h loads it.
@@ -79,13 +81,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT ROWTAP_FUZZ)
   target_link_libraries(rowtap_program PRIVATE rowtap_service CLI11::CLI11)
   include(cmake/status_page.cmake)
   include(packaging/package.cmake)
-
-  foreach(example IN ITEMS print_snapshot count_rows)
-    add_executable(${example} examples/${example}.cc)
-    set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
-    target_link_libraries(${example} PRIVATE rowtap::rowtap)
-  endforeach()
-  target_link_libraries(count_rows PRIVATE PkgConfig::MARIADB)
+  add_subdirectory(examples)
 endif()
 
 if(ROWTAP_TESTS OR ROWTAP_FUZZ)

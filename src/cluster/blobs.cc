@@ -7,8 +7,8 @@
 #include <array>
 
 #include "base/fail.h"
+#include "capture/schema_forms.h"
 #include "cluster/forms.h"
-#include "state/schema_forms.h"
 
 namespace rowtap::cluster {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "admin/log.h"
 #include "base/fail.h"
+#include "capture/schema_forms.h"
 #include "cluster/records.h"
-#include "state/schema_forms.h"
 
 namespace rowtap::cluster {
 

@@ -1,16 +1,11 @@
 #include "relay/frames.h"
 
-#include "state/archive.h"
+#include "base/archive.h"
+#include "binlog/gtid_fields.h"
+#include "capture/schema_forms.h"
 #include "state/checkpoint.h"
-#include "state/schema_forms.h"
 
 namespace rowtap {
-
-void fields(auto& archive, Gtid& gtid) {
-  archive(gtid.flavor, gtid.number);
-  if (gtid.flavor == Flavor::kMariaDb) return archive(gtid.domain, gtid.server_id);
-  archive(gtid.uuid, gtid.tag);
-}
 
 void fields(auto& archive, Commit& commit) {
   TransactionHead& head = commit.head;

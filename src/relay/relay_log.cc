@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/archive.h"
 #include "base/fail.h"
 #include "relay/segment_reader.h"
 #include "source/bound.h"
-#include "state/archive.h"
 
 namespace rowtap {
 namespace {

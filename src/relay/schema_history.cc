@@ -1,10 +1,10 @@
 #include "relay/schema_history.h"
 
 #include "base/fail.h"
+#include "capture/schema_forms.h"
 #include "source/bound.h"
 #include "state/checkpoint.h"
 #include "state/disk_file.h"
-#include "state/schema_forms.h"
 
 namespace rowtap {
 namespace {

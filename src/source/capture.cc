@@ -46,7 +46,7 @@ Capture::Step Capture::next(std::chrono::milliseconds wait) {
     case EventSource::Status::kGap:
       schemas_->replace_catalog({});
       assembler_->forget_prepared();
-      return Step::kEvent;
+      return Step::kIdle;  // The cursor has no new event.
     case EventSource::Status::kIdle:
       return Step::kIdle;
     case EventSource::Status::kEnd:

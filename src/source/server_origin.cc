@@ -60,6 +60,8 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
       window_.open();
     }
     if (!ends_at_head_from_micros_ || window_.knows_head() || now_micros() < *ends_at_head_from_micros_) return;
+    // Until it has rejoined, a resumed stream's position may be another server's.
+    if (context_.resumes_at && follower_->problem()) return;
     try {
       window_.close_at(follower_->server().connect().head());
     } catch (const Error& error) {
@@ -103,10 +105,6 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
     filter_ = lower_case_table_names_ ? options.filter.ignoring_case() : options.filter;
     has_gtids_ = session.settings().gtids;
     warn_of_settings(session);
-    if (context_.resumes_at) {
-      follower_.emplace(server, *context_.resumes_at, follower_options());
-      return notify(fmt::format("resuming behind {}", context_.resumes_at->to_string()));
-    }
     require_reachable(session, window_.until());
     if (std::holds_alternative<AtTime>(from_) || std::holds_alternative<AtTime>(window_.until())) {
       server_clock_lead_micros_ = session.clock_micros() - now_micros();
@@ -116,20 +114,22 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
       // A second more, since both clocks are read in seconds.
       ends_at_head_from_micros_ = time->micros + kSecond - server_clock_lead_micros_;
     }
+    const bool ends_at_head = std::holds_alternative<AtHead>(window_.until());
+    if (ends_at_head) ends_at_head_from_micros_ = 0;
+    if (context_.resumes_at) {
+      follower_.emplace(server, *context_.resumes_at, follower_options());
+      return notify(fmt::format("resuming behind {}", context_.resumes_at->to_string()));
+    }
 
     std::optional<DumpStart> start;
     if (!std::holds_alternative<AtHead>(from_)) start = find_start(session, server, from_);
     // A stream that follows reads it now: by the time that a row needs it, DDL may have made it useless. A replay up to
     // the head often finds its tables in the log, and waits.
-    const bool ends_at_head = std::holds_alternative<AtHead>(window_.until());
     catalog_.reset();
     if (!start || !ends_at_head) catalog_.emplace(session, server, wanted_databases());
     has_scanned_ = false;
     if (!start) start = catalog_->gtids() ? DumpStart(*catalog_->gtids()) : catalog_->head();
-    if (ends_at_head) {
-      ends_at_head_from_micros_ = 0;
-      window_.close_at(catalog_ ? catalog_->head() : session.head());
-    }
+    if (ends_at_head) window_.close_at(catalog_ ? catalog_->head() : session.head());
 
     // Another server may hold those in its log, and would send them after a failover.
     const GtidSet unlogged =

@@ -1,12 +1,13 @@
-#include "state/schema_forms.h"
+#include "capture/schema_forms.h"
 
 #include <algorithm>
 
+#include "base/archive.h"
 #include "change/serial.h"
-#include "state/archive.h"
 
-// These lists, and the numbers of the enums in them, are a stored format: a change needs a new version of the relay log
-// and of the schema history. Each names all the members of its struct, so that a new one can't be forgotten.
+// These lists, and the numbers of the enums in them, are a stored format: a change needs a new version of the relay
+// log, of the schema history and of StreamCheckpoint. Each names all the members of its struct, so that a new one can't
+// be forgotten.
 namespace rowtap {
 
 static_assert(sizeof(std::size_t) == sizeof(std::uint64_t));

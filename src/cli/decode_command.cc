@@ -2,13 +2,13 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
 #include <memory>
 
 #include "cli/format_flags.h"
 #include "cli/log_flags.h"
 #include "cli/print_stream.h"
 #include "cli/progress_bar.h"
+#include "cli/terminal.h"
 #include "format/sql/replay_writer.h"
 #include "format/table_writer.h"
 #include "inspect/change_reader.h"
@@ -22,13 +22,6 @@ struct DecodeFlags {
   SelectionFlags selection;
   FormatFlags format;
 };
-
-bool shows_color() {
-  const char* refusal = std::getenv("NO_COLOR");
-  const char* terminal = std::getenv("TERM");
-  return ::isatty(STDOUT_FILENO) != 0 && (refusal == nullptr || *refusal == '\0') &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
 
 void print_sql(ChangeReader& changes, Warnings& warnings) {
   sql::ReplayWriter script(warnings, [&changes] { return changes.ddl_context(); });

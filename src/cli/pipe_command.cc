@@ -4,6 +4,7 @@
 
 #include "admin/routes.h"
 #include "base/words.h"
+#include "cli/print_stream.h"
 #include "cli/service_flags.h"
 
 namespace rowtap::cli {
@@ -22,7 +23,7 @@ void add_verb(Program& program, Verb verb, const std::string& name, const std::s
   const auto flags = std::make_shared<PipeFlags>();
   flags->command.verb = verb;
   Flags command = program.add_command("pipe " + name, summary, examples, [flags] {
-    print(printable(result_from(flags->service.ask(command_request(flags->command)))) + '\n');
+    print_text(printable(result_from(flags->service.ask(command_request(flags->command)))) + '\n');
     return 0;
   });
   command.argument("NAME", flags->command.pipe, true, "The pipe");

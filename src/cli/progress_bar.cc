@@ -11,6 +11,7 @@
 
 #include "base/amounts.h"
 #include "cli/report.h"
+#include "cli/terminal.h"
 
 namespace rowtap::cli {
 namespace {
@@ -85,7 +86,7 @@ class ProgressBar final : public SnapshotListener {
     show(std::move(line));
   }
 
-  const bool draws_ = ::isatty(STDERR_FILENO) != 0 && ::isatty(STDOUT_FILENO) == 0;
+  const bool draws_ = shows_progress() && ::isatty(STDOUT_FILENO) == 0;
   Clock::time_point started_;
   Clock::time_point drawn_at_;
   std::string name_;
@@ -99,7 +100,7 @@ class ProgressBar final : public SnapshotListener {
 std::shared_ptr<SnapshotListener> make_progress_bar() { return std::make_shared<ProgressBar>(); }
 
 std::function<void(std::uint64_t, std::uint64_t)> make_reading_bar() {
-  if (::isatty(STDERR_FILENO) == 0) return {};
+  if (!shows_progress()) return {};
   return [started = Clock::now(), drawn_at = Clock::time_point()](std::uint64_t done, std::uint64_t total) mutable {
     if (Clock::now() - drawn_at < kRedrawInterval) return;
     drawn_at = Clock::now();

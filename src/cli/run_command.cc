@@ -8,7 +8,8 @@
 
 #include "base/fail.h"
 #include "base/words.h"
-#include "cli/format_flags.h"
+#include "cli/pipe_flags.h"
+#include "cli/print_stream.h"
 #include "cli/service_flags.h"
 #include "cli/source_flags.h"
 #include "service/service.h"
@@ -49,7 +50,7 @@ void describe(const ServiceConfig& config) {
   for (const PipeConfig& pipe : config.pipes) {
     lines += fmt::format("pipe {}: from {} to {}\n", pipe.name, pipe.source, printable(pipe.sink->target()));
   }
-  print(lines + "the configuration is valid\n");
+  print_text(lines + "the configuration is valid\n");
 }
 
 // Or one of the service's files would get the number of a closed stream, and lines would be written into it.
@@ -85,18 +86,9 @@ void add_run_command(Program& program) {
                    "The configuration (default: $ROWTAP_CONFIG, ./rowtap.toml, /etc/rowtap/rowtap.toml)");
   command.toggle("--check", flags->check, "Read the configuration and exit");
   flags->source.add_to(command, true);
-  OnePipeFlags& pipe = flags->pipe;
-  command.text("--sink", pipe.sink, "URL",
-               "redis://HOST, elasticsearch://HOST, opensearch://HOST, file:PATH, stdout or http://HOST/PATH");
-  add_format_flag(command, pipe.format);
-  command.text("--data-dir", pipe.data_dir, "DIR", "Where the relay log and the position are kept");
-  command.text("--from", pipe.from, "POSITION", "Where the first run starts, as for tail (default: now)");
-  command.toggle("--snapshot", pipe.snapshot, "First copy the rows that already exist");
-  command.list("--include", pipe.include, "DB.TABLE", "Only these tables; * is any text; repeatable");
-  command.list("--exclude", pipe.exclude, "DB.TABLE", "Not these tables");
-  command.text("--admin-listen", pipe.admin_listen, "HOST:PORT|off",
-               "For /healthz and /metrics (default: 127.0.0.1:8780)");
-  command.choice("--log-format", pipe.log_format, {"text", "json"}, "Of the log on standard error (default: text)");
+  add_pipe_flags(command, flags->pipe);
+  command.choice("--log-format", flags->pipe.log_format, {"text", "json"},
+                 "Of the log on standard error (default: text)");
 }
 
 }  // namespace rowtap::cli

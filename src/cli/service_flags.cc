@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <thread>
@@ -54,7 +53,7 @@ HttpReply ask_directory(const std::string& data_dir, const HttpRequest& request)
 
 std::string default_config_path() {
   if (const char* chosen = std::getenv("ROWTAP_CONFIG"); chosen != nullptr && *chosen != '\0') return chosen;
-  for (const char* path : {"rowtap.toml", "/etc/rowtap/rowtap.toml"}) {
+  for (const char* path : {"rowtap.toml", kSystemConfigPath}) {
     if (::access(path, F_OK) == 0) return path;
   }
   return {};
@@ -88,12 +87,6 @@ std::string ServiceFlags::data_dir() const {
          "or --admin URL");
   }
   return read_data_dir(path);
-}
-
-void print(const std::string& text) {
-  if ((std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) && errno != EPIPE) {
-    fail(ErrorKind::kIo, "can't write to standard output: {}", std::strerror(errno));
-  }
 }
 
 }  // namespace rowtap::cli

@@ -7,6 +7,9 @@
 
 namespace rowtap::cli {
 
+// What the package's systemd unit reads.
+inline constexpr const char* kSystemConfigPath = "/etc/rowtap/rowtap.toml";
+
 // $ROWTAP_CONFIG, or the first of the usual files that exists; empty if there is none.
 std::string default_config_path();
 
@@ -28,8 +31,5 @@ class ServiceFlags {
   std::string data_dir_;
   std::string admin_url_;
 };
-
-// Throws ErrorKind::kIo, unless the reader has merely gone.
-void print(const std::string& text);
 
 }  // namespace rowtap::cli

@@ -17,6 +17,7 @@ class SourceFlags {
   [[nodiscard]] bool given() const;
   // By a flag, not by the environment.
   [[nodiscard]] bool is_typed() const { return !url_.empty() || !option_file_.empty() || ask_password_; }
+  [[nodiscard]] const std::string& option_file() const noexcept { return option_file_; }
   // May prompt, so call it once, and before the command sets its own signal handlers. Throws ErrorKind::kUsage or kIo.
   [[nodiscard]] ServerAddress address() const;
 

@@ -4,6 +4,7 @@
 
 #include "admin/routes.h"
 #include "admin/status_table.h"
+#include "cli/print_stream.h"
 #include "cli/service_flags.h"
 
 namespace rowtap::cli {
@@ -16,7 +17,7 @@ struct StatusFlags {
 
 int show_status(const StatusFlags& flags) {
   const std::string json = status_from(flags.service.ask(status_request()));
-  print(flags.json ? json : status_table(json));
+  print_text(flags.json ? json : status_table(json));
   return 0;
 }
 

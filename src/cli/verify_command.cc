@@ -8,6 +8,7 @@
 #include "admin/sockets.h"
 #include "base/fail.h"
 #include "base/words.h"
+#include "cli/print_stream.h"
 #include "cli/report.h"
 #include "cli/service_flags.h"
 #include "service/config.h"
@@ -69,7 +70,7 @@ verify::Job job_for(const PipeConfig& pipe, const ServiceConfig& config, const V
           .repairs = flags.repair,
           .patience = duration_from_text(flags.wait),
           .rows_per_second = flags.rows_per_second,
-          .on_report = [lead](const std::string& line) { print(lead + line + '\n'); },
+          .on_report = [lead](const std::string& line) { print_text(lead + line + '\n'); },
           .on_notice = [lead](const std::string& line) { report(lead + line); },
           .on_warning = [lead](const std::string& line) { report("warning: " + lead + line); },
           .ask_service = [&] { return state_of(pipe.name, config.data_dir); }};

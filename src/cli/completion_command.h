@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/flags.h"
+
+namespace rowtap::cli {
+
+void add_completion_command(Program& program);
+
+}  // namespace rowtap::cli

@@ -121,7 +121,7 @@ std::span<const Change> ChangeFlow::read_transaction(std::chrono::milliseconds w
     if (step == Capture::Step::kEvent && !(keeper_ && is_heartbeat(capture_.cursor().event().type))) continue;
     if (step != Capture::Step::kTransaction) {
       ended_ = step == Capture::Step::kEnd;
-      if (ended_ && keeper_) keeper_->require_resumed();
+      if (ended_ && keeper_) keeper_->finish();
       break;
     }
     std::span<const Change> changes;

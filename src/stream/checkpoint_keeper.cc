@@ -51,27 +51,34 @@ bool CheckpointKeeper::is_at_start() const {
 }
 
 bool CheckpointKeeper::tend() {
-  const bool starts = !has_started_ && is_at_start();
-  if (!has_started_ && !starts) return false;
-  const LogCursor& cursor = capture_->cursor();
-  if (now_.lacks_tables && (!cursor.in_transaction() || cursor.starts_transaction())) complete_tables();
+  if (has_started_) {
+    if (now_.lacks_tables) complete_tables();
+    return false;
+  }
+  if (is_at_start()) start();
+  return has_started_;
+}
+
+void CheckpointKeeper::start() {
+  if (now_.lacks_tables) complete_tables();
   has_started_ = true;
-  if (starts) move();
-  return starts;
+  move();
 }
 
 // All of them now: after a restart, DDL may have made the server's catalog useless for this place.
 void CheckpointKeeper::complete_tables() {
   Origin& origin = capture_->origin();
-  const Position& position = capture_->cursor().position();
+  const LogCursor& cursor = capture_->cursor();
+  if (cursor.in_transaction() && !cursor.starts_transaction()) return;
   if (origin.outage() || std::chrono::steady_clock::now() < next_try_) return;
-  if (tables_grow_at_ && position < *tables_grow_at_ && origin.server_name() == tables_server_) return;
+  if (tables_grow_at_ && cursor.position() < *tables_grow_at_ && origin.server_name() == tables_server_) return;
   if (now_.may_skip_ddl) {
     const Place place = capture_->place();
     if (place.skips_until && place.position < *place.skips_until) return;
     now_.may_skip_ddl = false;
   }
-  capture_->settle_dump(true);
+  // A dump can't be read before the log has told the server's dialect.
+  if (cursor.format().server.number != 0) capture_->settle_dump(true);
   try {
     Origin::CatalogHere here = origin.catalog_here();
     capture_->schemas().complete_catalog(std::move(here.catalog));
@@ -127,7 +134,9 @@ void CheckpointKeeper::leave_transaction() {
   note_tables();
 }
 
-void CheckpointKeeper::require_resumed() const {
+void CheckpointKeeper::finish() {
+  // A stream from now until the end may be over before its first event.
+  if (!has_started_ && capture_->origin().window().has_opened() && !capture_->origin().outage()) start();
   if (!seeks_last_) return;
   fail(
       ErrorKind::kPosition,

@@ -31,7 +31,7 @@ class CheckpointKeeper {
   bool enter_transaction();
   void leave_transaction();
   // At the end of the log. Throws ErrorKind::kPosition if the checkpoint's place never came.
-  void require_resumed() const;
+  void finish();
 
   [[nodiscard]] bool has_started() const noexcept { return has_started_; }
   // A snapshot's rows must not come between the parts of a transaction.
@@ -53,6 +53,7 @@ class CheckpointKeeper {
  private:
   [[nodiscard]] State state_here() const;
   [[nodiscard]] bool is_at_start() const;
+  void start();
   void complete_tables();
   void note_tables();
 

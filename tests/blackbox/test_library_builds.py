@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -57,22 +58,28 @@ def examples(prefix, flags):
     return build(source, prefix.parent / "built", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_FLAGS={flags}")
 
 
-def start(cli, tmp_path, *command):
-    """Returns the process, once it streams, and the file of its output."""
-    out, err = tmp_path / "out", tmp_path / "err"
-    with out.open("w") as stdout, err.open("w") as stderr:
-        process = subprocess.Popen([*DIE_WITH_PARENT, *command], stdin=subprocess.PIPE, stdout=stdout, stderr=stderr)
-    cli.kill_at_end(process)
-    wait_until(lambda: "streaming from" in err.read_text() or process.poll() is not None, "the start")
-    assert process.poll() is None, err.read_text()
-    return process, out
+@pytest.fixture
+def start(tmp_path):
+    """Starts a program. Once it streams, gives the process and the file of its output."""
+
+    def started(*command):
+        out, err = tmp_path / "out", tmp_path / "err"
+        with out.open("w") as stdout, err.open("w") as stderr:
+            streams = {"stdin": subprocess.PIPE, "stdout": stdout, "stderr": stderr}
+            process = stack.enter_context(subprocess.Popen([*DIE_WITH_PARENT, *command], **streams))
+        stack.callback(process.kill)
+        wait_until(lambda: "streaming from" in err.read_text() or process.poll() is not None, "the start")
+        assert process.poll() is None, err.read_text()
+        return process, out
+
+    with ExitStack() as stack:
+        yield started
 
 
-def assert_follows(program, scene, cli, tmp_path):
-    process, out = start(cli, tmp_path, program, scene.url)
+def assert_follows(program, scene, start):
+    _, out = start(program, scene.url)
     scene.sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)", "DELETE FROM t")
     wait_until(lambda: "delete" in out.read_text(), "the delete")
-    process.stdin.close()
     lines = ["CREATE TABLE t (id INT PRIMARY KEY)", f"insert {scene.db}.t", f"delete {scene.db}.t"]
     assert out.read_text().splitlines() == lines
 
@@ -85,8 +92,8 @@ def test_installed_library_is_whole_and_needs_no_link_time_optimisation(prefix):
     assert b".gnu.lto_" not in archive.read_bytes()
 
 
-def test_live_example(examples, scene, cli, tmp_path):
-    assert_follows(examples / "follow_server", scene, cli, tmp_path)
+def test_live_example(examples, scene, start):
+    assert_follows(examples / "follow_server", scene, start)
 
 
 def test_file_examples(examples, scene):
@@ -105,11 +112,11 @@ def test_snapshot_examples(examples, scene):
     assert run(examples / "print_snapshot", scene.url, scene.db).endswith(f"end of {scene.db}.t: 2 rows\n")
 
 
-def test_resuming_example_is_stopped_by_another_thread(examples, scene, cli, tmp_path):
+def test_resuming_example_is_stopped_by_another_thread(examples, scene, start, tmp_path):
     scene.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT)")
     rows = []
     for number in (1, 2):
-        process, out = start(cli, tmp_path, examples / "resume", scene.url, tmp_path / "checkpoint")
+        process, out = start(examples / "resume", scene.url, tmp_path / "checkpoint")
         scene.sql(f"INSERT INTO t VALUES ({number}, 7)")
         wait_until(lambda number=number, out=out: f'"id":{number}' in out.read_text(), "the row")
         process.stdin.close()
@@ -120,19 +127,19 @@ def test_resuming_example_is_stopped_by_another_thread(examples, scene, cli, tmp
     assert rows == [{"id": 1, "a": 7}, {"id": 9, "a": 8}, {"id": 2, "b": 7}]
 
 
-def test_pkg_config_with_another_compiler(prefix, flags, scene, cli, tmp_path):
+def test_pkg_config_with_another_compiler(prefix, flags, scene, start, tmp_path):
     (description,) = prefix.rglob("rowtap.pc")
     options = run("pkg-config", "--cflags", "--libs", "rowtap", PKG_CONFIG_PATH=str(description.parent))
     # Sanitizers of two compilers don't mix.
     compiler = "clang++" if shutil.which("clang++") and not flags else "c++"
     program = tmp_path / "follow"
     run(compiler, "-std=c++20", ROOT / "examples/follow_server.cc", "-o", program, *shlex.split(f"{flags} {options}"))
-    assert_follows(program, scene, cli, tmp_path)
+    assert_follows(program, scene, start)
 
 
 @pytest.mark.full_only
 @pytest.mark.flavors("mysql-8.4")
-def test_fetch_content_builds_the_library_alone(scene, cli, tmp_path):
+def test_fetch_content_builds_the_library_alone(scene, start, tmp_path):
     # A repository of its own, so that the test sees uncommitted work. Its path has the name of a service layer.
     home = tmp_path / "src/service"
     origin = home / "origin"
@@ -151,4 +158,4 @@ def test_fetch_content_builds_the_library_alone(scene, cli, tmp_path):
     commands = json.loads((built / "compile_commands.json").read_text())
     (own,) = [entry["command"] for entry in commands if entry["file"].endswith("follow_server.cc")]
     assert not re.findall(r" -[WOfD]\S*|rowtap-src/src|mariadb", own)
-    assert_follows(built / "follow_server", scene, cli, tmp_path)
+    assert_follows(built / "follow_server", scene, start)

@@ -93,6 +93,17 @@ def test_names_are_those_of_the_time_after_later_ddl(probe, scene, start):
         assert afters(probe("listen", scene.url, resume=text, until="end").done()) == rows
 
 
+@pytest.mark.flavors("mysql-8.4")
+def test_empty_first_run_without_gtids_gives_a_checkpoint(probe, start_server):
+    scene = Scene(start_server(gtid=False))
+    scene.sql(TABLE)
+    first = probe("listen", scene.url, until="end").done()
+    scene.sql("INSERT INTO t VALUES (1, 10, 20), (2, 10, 20)", SWAP)
+    second = probe("listen", scene.url, resume=checkpoint(first), throw_at=2).done()
+    rest = probe("listen", scene.url, resume=checkpoint(second), until="end").done()
+    assert afters(second + rest) == scene.select("t")
+
+
 def test_start_at_a_gtid_set_is_resumed(probe, scene):
     scene.sql(TABLE)
     gtids = logged_gtids(scene.server)
@@ -115,7 +126,7 @@ def test_files_that_defined_the_tables_may_be_gone(probe, scene):
     scene.server.rotate()
     scene.sql("INSERT INTO t VALUES (1, 10, 20)", "INSERT INTO t VALUES (2, 10, 20)")
     defining, filling = scene.files()
-    first = probe("iterate", defining, filling, stop_at=1).done()
+    first = probe("iterate", defining, filling, stop_at=3).done()  # behind two DDL statements
     (text,) = said(first, "after_change")
     assert afters(first + probe("iterate", filling, resume=text).done()) == scene.select("t")
     assert probe("iterate", defining, resume=text).stopped("is not in the files") == []

@@ -137,6 +137,14 @@ def test_pkg_config_with_another_compiler(prefix, flags, scene, start, tmp_path)
     assert_follows(program, scene, start)
 
 
+def test_programs_of_the_manual_compile(prefix, tmp_path):
+    blocks = re.findall(r"```cpp\n(#include.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    assert len(blocks) == 3
+    for block in blocks:
+        (tmp_path / "main.cc").write_text(block)
+        run("c++", "-std=c++20", "-fsyntax-only", f"-I{prefix}/include", tmp_path / "main.cc")
+
+
 @pytest.mark.full_only
 @pytest.mark.flavors("mysql-8.4")
 def test_fetch_content_builds_the_library_alone(scene, start, tmp_path):

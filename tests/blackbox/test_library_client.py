@@ -227,3 +227,12 @@ def test_raw_events_of_a_compressed_transaction(probe, scene, count):
     rows = [after for event in packed if isinstance(event["detail"], list) for _, after in event["detail"]]
     assert rows == scene.select("t")
     assert [event["ends"] for event in packed] == [False] * (len(packed) - 1) + [True]
+
+
+def test_raw_events_are_not_repeated_at_a_gap(probe, scene):
+    scene.server.rotate()
+    scene.server.rotate()
+    first, _, third = scene.files()
+    events = probe("events", first, third).done()
+    listed = [row for file in (first, third) for row in scene.sql(f"SHOW BINLOG EVENTS IN '{file.name}'")]
+    assert [(event["file"], event["offset"]) for event in events] == [row[:2] for row in listed]

@@ -40,7 +40,9 @@ RowStatements::TableText::TableText(const Table& table, ServerVersion server)
     columns.emplace_back(column, server);
     has_plain_names = has_plain_names && is_plain(column.name);
   }
-  // The end of a system-versioned row is part of its key, and differs between servers.
+  // The end of a system-versioned row is part of its key, and differs between servers. MySQL has no such rows, but
+  // allows a generated column in a key, which without it would match other rows too.
+  if (!server.is_mariadb()) return;
   std::erase_if(key, [this](std::size_t i) {
     return definitions[i].generated && definitions[i].type == ColumnType::kTimestamp && definitions[i].scale == 6;
   });

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/parse_number.h"
 #include "base/time_text.h"
 #include "base/words.h"
 #include "mysql/option_file.h"
@@ -67,9 +68,8 @@ std::string percent_decoded(std::string_view text, std::string_view part) {
 }
 
 std::uint16_t read_port(std::string_view text, std::string_view place) {
-  std::uint16_t port = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, port).ptr != end || port == 0) {
+  const std::uint16_t port = parse_number<std::uint16_t>(text).value_or(0);
+  if (port == 0) {
     fail(ErrorKind::kUsage, "{}: the port must be a number from 1 to 65535{}", place,
          place == kUrl ? fmt::format("; the form is {}", kForm) : "");
   }

@@ -141,7 +141,7 @@ class DdlParser {
   void give_up(std::string reason) {
     std::vector<ObjectName> names{statement_.subjects.front().name};
     const bool names_several = verb_ == Verb::kDrop && !is_index_;
-    for (; in_.peek().kind != Token::Kind::kEnd && in_.peek().kind != Token::Kind::kUnclosed; in_.take()) {
+    for (; !in_.is_exhausted(); in_.take()) {
       const std::size_t place = in_.position();
       const bool is_target = names_several
                                  ? in_.accept(",|TO")
@@ -271,7 +271,7 @@ class DdlParser {
 
   // For a definition that turns out not to be understood.
   bool holds_query() {
-    for (; in_.peek().kind != Token::Kind::kEnd && in_.peek().kind != Token::Kind::kUnclosed; in_.take()) {
+    for (; !in_.is_exhausted(); in_.take()) {
       if (in_.at("SELECT")) return true;
     }
     return false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/words.h"
 #include "charset/charset.h"
 #include "schema/ascii.h"
 #include "schema/sql_mode.h"
@@ -16,12 +17,6 @@ constexpr std::size_t kMaxStatementBytes = std::size_t{16} << 20U;
 // Enough of a line to tell what it is.
 constexpr std::size_t kLineHeadBytes = 1024;
 constexpr std::string_view kCreateTable = "CREATE TABLE ";
-
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
 
 bool starts_with_word(std::string_view text, std::string_view word) {
   return starts_ignoring_case(text, word) && (text.size() == word.size() || is_space(text[word.size()]));
@@ -52,7 +47,7 @@ std::string_view ScriptSplitter::peek_line() {
 std::string ScriptSplitter::take_line() {
   Piece line;
   pass_through("\n", line);
-  return std::string(trimmed(line.text));
+  return std::string(without_blanks(line.text));
 }
 
 void ScriptSplitter::pass(std::size_t size, Piece& piece) {
@@ -100,7 +95,7 @@ void ScriptSplitter::pass_quoted(Piece& piece) {
 bool ScriptSplitter::skip_client_line() {
   const std::string_view line = peek_line();
   if (starts_with_word(line, "DELIMITER")) {
-    const std::string_view delimiter = trimmed(line.substr(std::string_view("DELIMITER").size()));
+    const std::string_view delimiter = without_blanks(line.substr(std::string_view("DELIMITER").size()));
     if (!delimiter.empty()) delimiter_ = delimiter.substr(0, delimiter.find_first_of(" \t"));
   } else if (!is_client_line(line)) {
     return false;
@@ -163,7 +158,7 @@ void ScriptSplitter::read_statement(Piece& piece) {
     }
   }
   // The right edge of the client's box.
-  if (trimmed(piece.text).ends_with(" |")) piece.text.erase(piece.text.rfind('|'));
+  if (without_blanks(piece.text).ends_with(" |")) piece.text.erase(piece.text.rfind('|'));
 }
 
 std::optional<ScriptSplitter::Piece> ScriptSplitter::next() {

@@ -15,8 +15,6 @@ struct Span {
   std::size_t end;
 };
 
-bool is_exhausted(TokenCursor& in) { return in.peek().kind == Kind::kEnd || in.peek().kind == Kind::kUnclosed; }
-
 bool is_literal(const Token& token) { return token.kind == Kind::kString || token.kind == Kind::kBytes; }
 
 // Spider's form: user "u", password "x"
@@ -44,7 +42,7 @@ class SecretFinder {
     std::size_t depth = 0;
     bool in_column_clause = false;
     bool in_partitions = false;
-    while (!is_exhausted(in_)) {
+    while (!in_.is_exhausted()) {
       if (depth == 0 && in_.at("ADD|MODIFY|CHANGE")) in_column_clause = true;
       if (depth == 0 && in_.at(",")) in_column_clause = false;
       in_partitions |= in_.at("( PARTITION") && !in_.at("BY", 2);
@@ -76,7 +74,7 @@ class SecretFinder {
   template <typename TakeOther>
   void walk_body(const TakeOther& take_other) {
     bool on_account = false;
-    while (!is_exhausted(in_)) {
+    while (!in_.is_exhausted()) {
       on_account = in_.at("IDENTIFIED|SET PASSWORD FOR|SET PASSWORD =|SET PASSWORD TO") || (on_account && !in_.at(";"));
       if ((on_account && in_.accept("BY|AS|USING|REPLACE|=")) || in_.accept("PASSWORD (|OLD_PASSWORD (")) {
         take_secret();

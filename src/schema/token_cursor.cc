@@ -32,10 +32,8 @@ const Token& TokenCursor::peek(std::size_t ahead) {
 }
 
 const Token& TokenCursor::take() {
-  const Token& token = peek();
-  if (token.kind == Kind::kEnd || token.kind == Kind::kUnclosed) reject();
-  ++position_;
-  return token;
+  if (is_exhausted()) reject();
+  return tokens_[position_++];
 }
 
 // The number of tokens in the first of `choices` that fits, or zero.
@@ -69,6 +67,8 @@ bool TokenCursor::at_name(std::size_t ahead) {
 }
 
 bool TokenCursor::at_end() { return peek().kind == Kind::kEnd || at(";"); }
+
+bool TokenCursor::is_exhausted() { return peek().kind == Kind::kEnd || peek().kind == Kind::kUnclosed; }
 
 bool TokenCursor::at_item_end() { return at_end() || at(",|)"); }
 

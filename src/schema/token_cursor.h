@@ -34,6 +34,8 @@ class TokenCursor {
   void expect(std::string_view choices);
   bool at_name(std::size_t ahead = 0);
   bool at_end();
+  // No token is left to take. Unlike at_end(), a semicolon is one, and an unclosed quote is not.
+  bool is_exhausted();
   // At the end, a comma or a closing parenthesis.
   bool at_item_end();
   void expect_end();

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <chrono>
 
 #include "base/fail.h"
+#include "base/parse_number.h"
 #include "base/time_text.h"
 #include "base/words.h"
 #include "change/value_text.h"
@@ -18,11 +18,12 @@ std::optional<Position> parse_position(std::string_view text) {
   const std::string_view path = text.substr(0, colon);
   Position position{std::string(path.substr(path.rfind('/') + 1))};
   if (colon == std::string_view::npos) return LogName::parse(position.file) ? std::optional(position) : std::nullopt;
-  const auto [end, error] = std::from_chars(text.data() + colon + 1, text.data() + text.size(), position.offset);
-  if (error != std::errc() || end != text.data() + text.size() || position.file.empty() ||
-      position.file.find(':') != std::string::npos || GtidSet::parse(position.file + ":1")) {
+  const auto offset = parse_number<std::uint64_t>(text.substr(colon + 1));
+  if (!offset || position.file.empty() || position.file.find(':') != std::string::npos ||
+      GtidSet::parse(position.file + ":1")) {
     return std::nullopt;
   }
+  position.offset = *offset;
   return position;
 }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "base/fail.h"
+#include "base/parse_number.h"
 #include "base/utf8.h"
 #include "value/json_binary.h"
 
@@ -49,10 +49,9 @@ class PathParser {
   }
 
   static std::uint32_t number(std::string_view digits, int base) {
-    std::uint32_t value = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
-    require(error == std::errc() && end == digits.end());
-    return value;
+    const auto value = parse_number<std::uint32_t>(digits, base);
+    require(value.has_value());
+    return value.value_or(0);
   }
 
   JsonPathLeg index() {

@@ -53,7 +53,7 @@ std::string normalised(std::string_view text) {
       ++i;
     } else if (std::isspace(code) == 0) {
       result += static_cast<char>(std::tolower(code));
-    } else if (!result.empty() && std::isalnum(result.back()) != 0 && i + 1 < text.size() &&
+    } else if (!result.empty() && std::isalnum(static_cast<unsigned char>(result.back())) != 0 && i + 1 < text.size() &&
                std::isalnum(static_cast<unsigned char>(text[i + 1])) != 0) {
       result += ' ';  // Never join two numbers into one.
     }

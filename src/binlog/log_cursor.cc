@@ -157,8 +157,7 @@ void LogCursor::follow_control_event() {
   } else if (event_.type == kGtidList && event_.has(Event::kArtificial)) {
     position_.offset = std::max<std::uint64_t>(position_.offset, event_.end_position);
   } else if (event_.type == kPreviousGtids || event_.type == kGtidList) {
-    const GtidSet earlier = parse_previous_gtids(event_);
-    GtidSet all = earlier;
+    GtidSet all = parse_previous_gtids(event_);
     all.unite(gtids());
     // MariaDB's numbers need not rise, so the higher of two is not always the later.
     for (const auto& [domain, gtid] : gtids().domains()) all.add(gtid);

@@ -58,7 +58,8 @@ class TextPrinter {
     print_list([&] {
       const Shape part = in_.shape();
       if (shape - part != kMultiPoint - kPoint) fail(ErrorKind::kCorrupt, "a part of another shape");
-      part == kPoint&& is_for_search_ ? print_position() : print_simple(part);
+      if (part == kPoint && is_for_search_) return print_position();
+      print_simple(part);
     });
   }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "schema/column_builder.h"
 #include "schema/schema_edit.h"

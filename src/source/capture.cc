@@ -46,7 +46,7 @@ Capture::Step Capture::next(std::chrono::milliseconds wait) {
     case EventSource::Status::kGap:
       schemas_->replace_catalog({});
       assembler_->forget_prepared();
-      return Step::kIdle;  // The cursor has no new event.
+      return Step::kIdle;  // The cursor may still be at the event before.
     case EventSource::Status::kIdle:
       return Step::kIdle;
     case EventSource::Status::kEnd:

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "binlog/log_cursor.h"
 #include "mysql/binlog_dump.h"

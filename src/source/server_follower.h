@@ -25,7 +25,7 @@ class ServerFollower final : public EventSource {
     std::optional<std::chrono::milliseconds> retry_for;
     // Stay with the first server, and count any other as an outage.
     bool pinned = false;
-    // Each may be empty.
+    // Needed unless `pinned`. The others may be empty.
     std::function<bool()> may_change_server;
     // Called when file offsets cease to mean what they did, with the position reached on the old server.
     std::function<void(const Position&)> on_server_change;

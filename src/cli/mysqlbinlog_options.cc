@@ -189,6 +189,8 @@ Options mysqlbinlog_options(const MysqlbinlogArguments& arguments, const Warning
          "a server can't start a dump beyond 4 GiB; give a lower --start-position, or read the file");
   }
   for (const std::string& log : options.logs) {
+    // A message about the log would repeat the URL's password.
+    if (log.find("://") != std::string::npos) fail(ErrorKind::kUsage, "a server's URL goes after --source");
     std::error_code missing;
     if (!is_remote && std::filesystem::equivalent(log, options.result_file, missing)) {
       fail(ErrorKind::kUsage, "--result-file would overwrite the log {}; name another file", log);

@@ -37,11 +37,9 @@ std::function<ServiceConfig()> config_loader(const RunFlags& flags) {
     pipe.source = flags.source.address();
     return [pipe] { return config_for_one_pipe(pipe); };
   }
-  const std::string path = flags.config.empty() ? default_config_path() : flags.config;
+  const std::string path = config_path(flags.config);
   if (path.empty())
     fail(ErrorKind::kUsage, "give a configuration file, or --source, --sink and --data-dir; see rowtap run --help");
-  // A message about the file would repeat the URL's password.
-  if (path.find("://") != std::string::npos) fail(ErrorKind::kUsage, "a URL goes after --source or --sink");
   return [path] { return read_config(path); };
 }
 

@@ -12,6 +12,7 @@
 #include "admin/sockets.h"
 #include "base/fail.h"
 #include "base/words.h"
+#include "cli/source_flags.h"
 #include "service/service.h"
 
 namespace rowtap::cli {
@@ -51,8 +52,13 @@ HttpReply ask_directory(const std::string& data_dir, const HttpRequest& request)
 
 }  // namespace
 
-std::string default_config_path() {
-  if (const char* chosen = std::getenv("ROWTAP_CONFIG"); chosen != nullptr && *chosen != '\0') return chosen;
+std::string config_path(std::string given) {
+  if (given.empty()) given = environment_variable("ROWTAP_CONFIG").value_or("");
+  // A message about the file would repeat the URL's password.
+  if (given.find("://") != std::string::npos) {
+    fail(ErrorKind::kUsage, "the configuration is a file; a URL goes after --source or --sink, or after --admin");
+  }
+  if (!given.empty()) return given;
   for (const char* path : {"rowtap.toml", kSystemConfigPath}) {
     if (::access(path, F_OK) == 0) return path;
   }
@@ -79,8 +85,7 @@ HttpReply ServiceFlags::ask(HttpRequest request) const {
 
 std::string ServiceFlags::data_dir() const {
   if (!data_dir_.empty()) return data_dir_;
-  std::string path = config_ + config_argument_;
-  if (path.empty()) path = default_config_path();
+  const std::string path = config_path(config_ + config_argument_);
   if (path.empty()) {
     fail(ErrorKind::kUsage,
          "no service is named, and there is no rowtap.toml here or in /etc/rowtap; give --config FILE, --data-dir DIR "

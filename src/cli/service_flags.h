@@ -10,8 +10,9 @@ namespace rowtap::cli {
 // What the package's systemd unit reads.
 inline constexpr const char* kSystemConfigPath = "/etc/rowtap/rowtap.toml";
 
-// $ROWTAP_CONFIG, or the first of the usual files that exists; empty if there is none.
-std::string default_config_path();
+// `given`, or $ROWTAP_CONFIG, or the first of the usual files that exists; empty if there is none. Throws
+// ErrorKind::kUsage for a URL.
+std::string config_path(std::string given);
 
 // The flags that find a service: --config, --data-dir and --admin.
 class ServiceFlags {

@@ -77,7 +77,7 @@ verify::Job job_for(const PipeConfig& pipe, const ServiceConfig& config, const V
 }
 
 int verify_pipes(const VerifyFlags& flags) {
-  const std::string path = flags.config.empty() ? default_config_path() : flags.config;
+  const std::string path = config_path(flags.config);
   if (path.empty()) fail(ErrorKind::kUsage, "there is no rowtap.toml here or in /etc/rowtap; name the configuration");
   const ServiceConfig config = read_config(path);
   require_known(flags.pipes, config);

@@ -92,7 +92,7 @@ std::string remarks(std::string_view kind, const Json& part) {
   if (part.at("dead_letters") != 0) add("dead letters: " + text(part.at("dead_letters")));
   if (part.at("skips") != 0) add("skips: " + text(part.at("skips")));
   if (part.contains("client")) {
-    const std::string filter = text(part["client"].at("filter"));
+    const std::string filter = printable(part["client"].at("filter").get<std::string>());
     add("serves the client " + text(part["client"].at("id")) + (filter.empty() ? "" : ", with the filter " + filter));
   }
   for (const Json& note : part.at("notes")) add(text(note));

@@ -1,9 +1,7 @@
 #include "admin/admin_server.h"
 
 #include <openssl/crypto.h>
-#include <openssl/sha.h>
 
-#include <array>
 #include <optional>
 
 #include "admin/http.h"
@@ -11,6 +9,7 @@
 #include "admin/routes.h"
 #include "admin/sockets.h"
 #include "admin/status_page.h"
+#include "base/digests.h"
 #include "base/fail.h"
 
 namespace rowtap {
@@ -18,14 +17,8 @@ namespace {
 
 // Digests are compared, so that the time taken tells neither the token's length nor its start.
 bool is_same_secret(std::string_view given, std::string_view expected) {
-  const auto digest = [](std::string_view text) {
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
-    if (SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), bytes.data()) == nullptr) {
-      fail(ErrorKind::kAccess, "OpenSSL can't compute SHA-256");
-    }
-    return bytes;
-  };
-  return CRYPTO_memcmp(digest(given).data(), digest(expected).data(), SHA256_DIGEST_LENGTH) == 0;
+  const std::string digest = sha256_of(expected);
+  return CRYPTO_memcmp(sha256_of(given).data(), digest.data(), digest.size()) == 0;
 }
 
 HttpReply answer_over_tcp(ServiceControl& service, StatusPage& page, const std::string& token,

@@ -8,20 +8,14 @@
 #include "base/fail.h"
 #include "base/url.h"
 #include "base/words.h"
+#include "service/toml_text.h"
 
 namespace rowtap::cli {
 namespace {
 
-// A TOML string in which rowtap finds no variable.
 std::string literal(std::string_view key, std::string_view text) {
   if (printable(text) != text) fail(ErrorKind::kUsage, "the value for {} holds a control code, or is not UTF-8", key);
-  std::string escaped = "\"";
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '"' || text[i] == '\\') escaped += '\\';
-    if (text.substr(i).starts_with("${")) escaped += '$';
-    escaped += text[i];
-  }
-  return escaped + '"';
+  return toml_text(text);
 }
 
 // The key with its value; or, without one, a comment that shows the key with `example`.

@@ -1,12 +1,12 @@
 #include "cluster/blobs.h"
 
-#include <openssl/sha.h>
 #include <zstd.h>
 
 #include <algorithm>
-#include <array>
 
+#include "base/digests.h"
 #include "base/fail.h"
+#include "base/hex.h"
 #include "capture/schema_forms.h"
 #include "cluster/forms.h"
 
@@ -20,16 +20,10 @@ constexpr std::size_t kNameBytes = 16;
 // A sink's checkpoint may be ahead of its pipe's record, or fall back behind it.
 constexpr std::size_t kSpareBlobs = 16;
 
-std::string name_of(std::string_view bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> sum{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), sum.data());
-  std::string hex;
-  for (std::size_t i = 0; i < kNameBytes; ++i) hex += fmt::format("{:02x}", sum[i]);
-  return hex;
-}
+std::string name_of(std::string_view bytes) { return hex_of(sha256_of(bytes).substr(0, kNameBytes)); }
 
 bool is_name(const std::string& text) {
-  return text.size() == 2 * kNameBytes && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+  return text.size() == 2 * kNameBytes && text.find_first_not_of(kHexDigits) == std::string::npos;
 }
 
 std::string packed(std::string_view chunk) {

@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
+#include <utility>
 
 #include "base/words.h"
 #include "change/table_pattern.h"
 #include "migrate/starts.h"
+#include "service/toml_text.h"
 
 namespace rowtap {
 namespace {
@@ -36,23 +37,6 @@ std::string paragraphs(std::string_view margin, const std::vector<std::string>& 
   std::string lines;
   for (const std::string& text : texts) lines += wrapped(margin, text);
   return lines;
-}
-
-// A TOML string in which rowtap finds no variable. Patterns read best without escapes, between single quotes.
-std::string toml_text(std::string_view text) {
-  std::string literal;
-  for (std::size_t i = 0; i < text.size(); ++i) literal.append(text.substr(i).starts_with("${") ? "$" : "") += text[i];
-  const auto is_control = [](unsigned char letter) { return letter < ' ' || letter == 0x7f; };
-  if (literal.find('\\') != std::string::npos && literal.find('\'') == std::string::npos &&
-      std::ranges::none_of(literal, is_control)) {
-    return '\'' + literal + '\'';
-  }
-  std::string escaped;
-  for (const char letter : literal) {
-    if (letter == '"' || letter == '\\') escaped += '\\';
-    escaped += is_control(letter) ? fmt::format("\\u{:04x}", int{letter}) : std::string(1, letter);
-  }
-  return '"' + escaped + '"';
 }
 
 std::string table_key(const std::string& name) { return name.find('.') == std::string::npos ? name : toml_text(name); }

@@ -53,9 +53,9 @@ void Flags::filled_text(const std::string& names, std::string& target, const std
 }
 
 void Flags::required_text(const std::string& names, std::string& target, const std::string& value_name,
-                          const std::string& help, const std::string& variable) {
+                          const std::string& help) {
   describe(names, {.value_name = value_name, .help = help, .is_required = true});
-  command_->add_option(names, target, help)->option_text(value_name)->required()->envname(variable);
+  command_->add_option(names, target, help)->option_text(value_name)->required();
 }
 
 void Flags::choice(const std::string& names, std::string& target, const std::vector<std::string>& choices,

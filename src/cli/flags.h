@@ -24,9 +24,8 @@ class Flags {
   // For a flag that narrows a choice, which an unset variable in a script would widen to everything.
   void filled_text(const std::string& names, std::string& target, const std::string& value_name,
                    const std::string& help);
-  // The environment variable, if one is named, stands in for the flag.
   void required_text(const std::string& names, std::string& target, const std::string& value_name,
-                     const std::string& help, const std::string& variable = {});
+                     const std::string& help);
   void choice(const std::string& names, std::string& target, const std::vector<std::string>& choices,
               const std::string& help);
   void number(const std::string& names, std::uint32_t& target, const std::string& help);

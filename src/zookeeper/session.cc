@@ -83,7 +83,7 @@ class Session::Impl {
     return std::min<std::size_t>(failed - answer->results.begin(), steps.size() - 1);
   }
 
-  // With a whole path.
+  // With whole paths.
   std::vector<std::optional<Node>> get_all(const std::vector<std::string>& paths) {
     std::vector<std::optional<Node>> nodes;
     // In parts, so that neither the time limit nor the server's queue bounds their number.

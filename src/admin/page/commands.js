@@ -36,7 +36,7 @@ function ask(id) {
 }
 
 function post(pipe, verb, parameters) {
-  // A header is bytes, and the configuration's token is UTF-8.
+  // A header is bytes; fetch() would throw at a mistyped letter beyond Latin-1.
   const bytes = String.fromCharCode(...new TextEncoder().encode(token));
   return fetch(`api/pipes/${encodeURIComponent(pipe)}/${verb}`, {
     method: "POST",

@@ -20,7 +20,7 @@ class LoadFiles {
   // Takes a begin-load or append-block event. False if the file's beginning was not seen. Throws ErrorKind::kIo.
   bool add_block(const Event& event);
 
-  // The statement of an execute-load event, reading the local file, and a comment for it.
+  // The statement of an execute-load event, reading the local file, and that file's id.
   struct Load {
     std::string sql;
     std::uint32_t file_id = 0;

@@ -27,7 +27,6 @@ class TableText {
   bool put_rows(Buffer& out, const RowsEvent& rows, Buffer& scratch);
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
-  [[nodiscard]] std::size_t column_count() const noexcept { return columns_.size(); }
 
  private:
   struct ColumnText {

@@ -238,8 +238,9 @@ void Feed::leave_gap(const RelayGap& gap) {
   place_ = place();
   reader_.reset();
   if (!gap.damage.empty()) {
-    context_->board->count_error();
-    context_->warnings.warn(gap.damage + "; it is fetched again from the server");
+    const std::string problem = gap.damage + "; it is fetched again from the server";
+    context_->board->count_error(problem);
+    context_->warnings.warn(problem);
   }
   if (own_log_) return drop_own_log();
   first_segment_ = std::max(first_segment_, gap.next_segment);

@@ -89,7 +89,14 @@ PipeStatus Pipe::status() const {
   const Health catch_up = catch_up_board_.health();
   status.health.errors += catch_up.errors;
   if ((health.state == RunState::kRunning || health.state == RunState::kStarting) && !catch_up.problem.empty()) {
-    status.health = {RunState::kRetrying, catch_up.state_seconds, catch_up.problem, status.health.errors};
+    status.health.state = RunState::kRetrying;
+    status.health.state_seconds = catch_up.state_seconds;
+    status.health.problem = catch_up.problem;
+  }
+  if (!catch_up.last_error.empty() &&
+      (health.last_error.empty() || catch_up.last_error_seconds < health.last_error_seconds)) {
+    status.health.last_error = catch_up.last_error;
+    status.health.last_error_seconds = catch_up.last_error_seconds;
   }
   return status;
 }

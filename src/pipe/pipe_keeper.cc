@@ -1,7 +1,5 @@
 #include "pipe/pipe_keeper.h"
 
-#include <algorithm>
-
 #include "relay/relay_search.h"
 
 namespace rowtap {
@@ -83,9 +81,9 @@ void PipeKeeper::save(bool survives_power_loss) {
   } catch (const Error& error) {
     // Stopping would keep the relay log from shrinking, and a checkpoint that lags loses nothing.
     if (std::exchange(has_failed_to_save_, true) || tenure_ != nullptr) return;
-    board_->count_error();
-    board_->log(LogLevel::kWarning,
-                std::string(error.what()) + "; the pipe goes on, and stores its position when it can");
+    const std::string problem = std::string(error.what()) + "; the pipe goes on, and stores its position when it can";
+    board_->count_error(problem);
+    board_->log(LogLevel::kWarning, problem);
   }
 }
 

@@ -73,7 +73,6 @@ bool PipeRun::survive(const Error& error) {
     return true;
   }
   if (error.kind() == ErrorKind::kPosition && context_->config->recovers && !keeper_->record().start) {
-    context_->board->count_error();
     recover(message.substr(0, message.find(';')), true);
     return true;
   }
@@ -100,7 +99,9 @@ void PipeRun::stop(PipeFault fault) {
 }
 
 void PipeRun::recover(const std::string& cause, bool from_now) {
-  context_->warnings.warn(cause + "; the pipe recovers by copying its tables anew");
+  const std::string problem = cause + "; the pipe recovers by copying its tables anew";
+  context_->board->count_error(problem);
+  context_->warnings.warn(problem);
   keeper_->note([&](PipeRecord& record) {
     record.add_order(OrderKind::kClearAndCopy, {.may_match_nothing = true});
     record.sink_has_checkpoint = false;
@@ -164,7 +165,6 @@ Checkpoint PipeRun::stored_here(bool sink_lacks_checkpoint) {
                        cause, record.name),
            PipeFault::Cause::kEmptiedSink}};
     }
-    context_->board->count_error();
     recover(cause, false);
   }
   if (record.start || !record.checkpoint) settle_start();

@@ -25,8 +25,6 @@ class RelayWriter {
   // Lets readers see all that was added, and closes the segment if that is due or `forced`.
   void flush(bool forced = false);
 
-  [[nodiscard]] const Place& place() const noexcept { return end_.place; }
-
  private:
   void catch_up();
   void write_place();

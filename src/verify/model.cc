@@ -75,8 +75,8 @@ bool Model::expects(const Slot& slot) {
 // Two ranges, so that it need not pass over the many parts of a large key.
 bool Model::is_of_another_kind(const Slot& slot) {
   return scratch_.run(
-      "SELECT 1 FROM expected WHERE key = ?1 AND kind < ?2 UNION ALL SELECT 1 FROM expected WHERE key = ?1 AND kind > "
-      "?2 "
+      "SELECT 1 FROM expected WHERE key = ?1 AND kind < ?2 "
+      "UNION ALL SELECT 1 FROM expected WHERE key = ?1 AND kind > ?2 "
       "UNION ALL SELECT 1 FROM allowed WHERE key = ?1 AND kind < ?2 "
       "UNION ALL SELECT 1 FROM allowed WHERE key = ?1 AND kind > ?2 LIMIT 1",
       {slot.key, slot.kind});

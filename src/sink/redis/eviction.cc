@@ -48,8 +48,7 @@ ClusterRouter::Greeter evictor(const std::string& checkpoint_key, const SinkCont
     if (evict_older(node, name, *context.tenure)) return;
     context.on_warning(
         fmt::format("{} refuses CLIENT SETNAME, ID, LIST or KILL, so one batch of a deposed leader may still land "
-                    "there; allow them "
-                    "with ACL SETUSER",
+                    "there; allow them with ACL SETUSER",
                     node.name()));
   };
 }

@@ -106,8 +106,7 @@ void extend_mapping(Client& client, const std::string& index, const DocumentPlan
   if (const std::string others = Mapper(client, index, plan).extend(); !others.empty()) {
     on_warning(
         printable(fmt::format("the index {} keeps the types that it has for columns of {}.{}: {}. If those are meant, "
-                              "name them in the rule's "
-                              "`mapping`; else fill a new index",
+                              "name them in the rule's `mapping`; else fill a new index",
                               index, plan.database(), plan.table(), others)));
   }
 }

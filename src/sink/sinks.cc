@@ -18,18 +18,7 @@ std::shared_ptr<const SinkSettings> read_sink(Section& pipe) {
 
   pipe.fail("sink",
             "a sink is redis://HOST, rediss://HOST, kafka://HOST, elasticsearch://HOST, opensearch://HOST, file:PATH, "
-            "stdout, canal, "
-            "http://HOST/PATH or https://HOST/PATH");
-}
-
-TableFilter read_rule_tables(Section& rule) {
-  const auto patterns = rule.texts("table");
-  if (patterns && patterns->empty()) rule.fail("table", "it names no table; leave it out to mean all");
-  try {
-    return {patterns.value_or(std::vector<std::string>()), {}};
-  } catch (const Error& error) {
-    rule.fail("table", error.what());
-  }
+            "stdout, canal, http://HOST/PATH or https://HOST/PATH");
 }
 
 std::string plain_host(std::string_view host) {

@@ -5,7 +5,6 @@
 
 #include "config/section.h"
 #include "pipe/sink.h"
-#include "rowtap/filter.h"
 
 namespace rowtap {
 
@@ -19,9 +18,6 @@ std::shared_ptr<const SinkSettings> read_file_sink(const std::string& url, Secti
 std::shared_ptr<const SinkSettings> read_stdout_sink(Section& pipe);
 std::shared_ptr<const SinkSettings> read_http_sink(const std::string& url, Section& pipe);
 std::shared_ptr<const SinkSettings> read_search_sink(const std::string& url, Section& pipe);
-
-// The patterns in a rule's `table`; all tables if it has none.
-TableFilter read_rule_tables(Section& rule);
 
 // A host's name as it is compared: in lower case, and localhost for the addresses of that.
 std::string plain_host(std::string_view host);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
-
 namespace rowtap::kafka {
 namespace {
 
@@ -42,8 +40,7 @@ Rule read_rule_for_tables(Section& section, const Rule& inherited) {
   Rule rule = read_rule(section, inherited);
   const std::vector<std::string> patterns = section.texts("table").value_or(std::vector<std::string>());
   if (patterns.empty()) section.fail_missing("table", "name the tables that the rule is for");
-  rule.tables = section.origin("table").blame([&] { return TableFilter(patterns, {}); });
-  rule.tables_ignoring_case = rule.tables.ignoring_case();
+  rule.tables = section.origin("table").blame([&] { return RuleTables(TableFilter(patterns, {})); });
   return rule;
 }
 
@@ -102,7 +99,7 @@ Options Options::read(const std::string& url, Section& pipe) {
 
 const Rule& Options::rule_for(std::string_view database, std::string_view table, bool ignores_case) const {
   const auto rule =
-      std::ranges::find_if(rules, [&](const Rule& each) { return each.names(database, table, ignores_case); });
+      std::ranges::find_if(rules, [&](const Rule& each) { return each.tables.has(database, table, ignores_case); });
   return table.empty() || rule == rules.end() ? default_rule : *rule;
 }
 

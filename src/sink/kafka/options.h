@@ -8,24 +8,19 @@
 
 #include "canal/table_choice.h"
 #include "config/section.h"
-#include "rowtap/filter.h"
 #include "sink/kafka/canal_rules.h"
 #include "sink/kafka/cluster.h"
 #include "sink/kafka/topics.h"
 #include "sink/message_format.h"
+#include "sink/rule_tables.h"
 #include "sink/template.h"
 
 namespace rowtap::kafka {
 
 // Where the messages of some tables go.
 struct Rule {
-  [[nodiscard]] bool names(std::string_view database, std::string_view table, bool ignores_case) const {
-    return (ignores_case ? tables_ignoring_case : tables).wants_table(database, table);
-  }
-
   SettingOrigin origin;
-  TableFilter tables;
-  TableFilter tables_ignoring_case;
+  RuleTables tables;
   Template topic;
   std::optional<Template> key;
   std::optional<Template> partition_by;

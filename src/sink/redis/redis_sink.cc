@@ -172,9 +172,7 @@ class RedisSettings final : public SinkSettings {
                                                          bool ignores_case) const override {
     std::vector<std::string> warnings;
     for (const Rule& rule : settings_->rules.configured()) {
-      const TableFilter& filter = ignores_case ? rule.tables_ignoring_case : rule.tables;
-      const auto is_named = [&](const Table& table) { return filter.wants_table(table.database, table.name); };
-      if (std::ranges::any_of(tables, is_named)) continue;
+      if (rule.tables.has_any_of(tables, ignores_case)) continue;
       warnings.push_back(rule.name +
                          ": no table of the pipe matches its `table` so far, and a table that no rule names is written "
                          "whole by the default rule");

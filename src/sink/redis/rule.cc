@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "sink/sinks.h"
 
 namespace rowtap::redis {
 namespace {
@@ -25,7 +24,7 @@ class RuleReader {
         section_.choice("type", {"string", "hash", "set", "zset", "list", "stream", "publish", "invalidate"})
             .value_or("string");
     rule_.type = static_cast<Type>(std::ranges::find(kTypeNames, type) - kTypeNames.begin());
-    read_tables();
+    rule_.tables = RuleTables::read(section_);
     read_templates();
     read_limits();
     rule_.effects = read_loss_effects(section_, inherited);
@@ -41,11 +40,6 @@ class RuleReader {
  private:
   void require(bool applies, std::string_view setting) const {
     if (!applies) section_.fail(setting, fmt::format("a rule of type {} has no use for it", rule_.type_name()));
-  }
-
-  void read_tables() {
-    rule_.tables = read_rule_tables(section_);
-    rule_.tables_ignoring_case = rule_.tables.ignoring_case();
   }
 
   std::optional<Template> read_template(std::string_view setting, bool applies, std::string_view otherwise = {}) {
@@ -109,8 +103,9 @@ Rules::Rules(Section& pipe)
 std::vector<const Rule*> Rules::for_table(std::string_view database, std::string_view table, bool ignores_case) const {
   std::vector<const Rule*> found;
   for (const Rule& rule : rules_) {
-    const TableFilter& filter = ignores_case ? rule.tables_ignoring_case : rule.tables;
-    if (table.empty() ? filter.wants_database(database) : filter.wants_table(database, table)) found.push_back(&rule);
+    const RuleTables& tables = rule.tables;
+    if (table.empty() ? tables.has_any_in(database, ignores_case) : tables.has(database, table, ignores_case))
+      found.push_back(&rule);
   }
   if (found.empty()) found.push_back(&default_rule_);
   return found;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "config/section.h"
-#include "rowtap/filter.h"
 #include "sink/redis/key_pattern.h"
+#include "sink/rule_tables.h"
 #include "sink/table_loss.h"
 #include "sink/template.h"
 
@@ -38,8 +38,7 @@ struct Rule {
   }
   [[nodiscard]] Effect effect_of(Loss loss) const noexcept { return effects[static_cast<std::size_t>(loss)]; }
 
-  TableFilter tables;
-  TableFilter tables_ignoring_case;
+  RuleTables tables;
   Type type = Type::kString;
   Template key;
   std::optional<Template> field;

@@ -8,7 +8,6 @@
 #include "charset/name_case.h"
 #include "sink/search/client.h"
 #include "sink/search/names.h"
-#include "sink/sinks.h"
 
 namespace rowtap::search {
 namespace {
@@ -70,8 +69,7 @@ Rules::Rules(Section& pipe)
   for (Section& section : pipe.sections("rule")) {
     Rule& rule = configured_.emplace_back(default_);
     rule.name = section.origin().text;
-    rule.tables = read_rule_tables(section);
-    rule.tables_ignoring_case = rule.tables.ignoring_case();
+    rule.tables = RuleTables::read(section);
     read_shared_keys(section, rule);
     rule.overrides = read_overrides(section);
     rule.overrides_origin = section.origin("mapping");
@@ -81,7 +79,7 @@ Rules::Rules(Section& pipe)
 std::vector<const Rule*> Rules::for_table(std::string_view database, std::string_view table, bool ignores_case) const {
   std::vector<const Rule*> found;
   for (const Rule& rule : configured_) {
-    if (rule.names(database, table, ignores_case)) found.push_back(&rule);
+    if (rule.tables.has(database, table, ignores_case)) found.push_back(&rule);
   }
   return found.empty() ? std::vector{&default_} : found;
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/section.h"
-#include "rowtap/filter.h"
+#include "sink/rule_tables.h"
 #include "sink/table_loss.h"
 #include "sink/template.h"
 
@@ -21,15 +21,11 @@ struct Override {
 
 // [[pipe.NAME.rule]]
 struct Rule {
-  [[nodiscard]] bool names(std::string_view database, std::string_view table, bool ignores_case) const {
-    return (ignores_case ? tables_ignoring_case : tables).wants_table(database, table);
-  }
   [[nodiscard]] LossEffect effect_of(TableLoss loss) const noexcept { return effects[static_cast<std::size_t>(loss)]; }
 
   // For messages.
   std::string name;
-  TableFilter tables;
-  TableFilter tables_ignoring_case;
+  RuleTables tables;
   Template index;
   Template id;
   // The user vouches for an id that lacks part of the primary key.

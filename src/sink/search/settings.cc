@@ -53,8 +53,7 @@ class SearchSettings final : public SinkSettings {
                                                          bool ignores_case) const override {
     std::vector<std::string> warnings;
     for (const Rule& rule : settings_->rules.configured()) {
-      const auto is_named = [&](const Table& table) { return rule.names(table.database, table.name, ignores_case); };
-      if (std::ranges::none_of(tables, is_named)) {
+      if (!rule.tables.has_any_of(tables, ignores_case)) {
         warnings.push_back(rule.name + ": no table of the pipe matches its `table` so far");
       }
     }

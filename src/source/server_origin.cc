@@ -10,6 +10,15 @@
 namespace rowtap {
 namespace {
 
+// The server would leave that DDL out, and no one catalog holds both before and behind it.
+void refuse_behind_a_hole(const Statement& ddl, const Position& at, const std::optional<Position>& hole) {
+  if (!hole || (ddl.touches.empty() && ddl.emptied_databases.empty())) return;
+  fail(ErrorKind::kPosition,
+       "the GTID set holds the DDL at {0} but not the earlier transaction at {1}, so columns could get wrong names; "
+       "start with --from {1}, which repeats the set's transactions behind it",
+       at.to_string(), hole->to_string());
+}
+
 class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
  public:
   ServerOrigin(ServerAddress address, StreamContext& context)
@@ -84,13 +93,20 @@ class ServerOrigin final : public Origin, SchemaFallback, EarlierLog {
     if (!catalog_) read_catalog();
     CatalogHere here{catalog_->catalog()};
     const Place from = place();
-    scan_log(follower_->server(), from.skips_until ? DumpStart(from.history.gtids) : from.position, catalog_->head(),
-             [&](const LogCursor& cursor) {
-               const std::optional<Statement> ddl = ddl_at(cursor, lower_case_table_names_);
-               if (!ddl) return;
-               here.catalog.forget(*ddl, "the stream began before DDL on it");
-               here.grows_at = catalog_->head();
-             });
+    // A given set may have holes, which only a scan of the whole log shows.
+    const GtidSet* const seen = from.history.has_last ? nullptr : std::get_if<GtidSet>(&from_);
+    const DumpStart start = from.skips_until && seen == nullptr ? DumpStart(from.history.gtids) : from.position;
+    std::optional<Position> first_unseen;
+    scan_log(follower_->server(), start, catalog_->head(), [&](const LogCursor& cursor) {
+      const TransactionHead& transaction = cursor.transaction();
+      const bool is_seen = seen != nullptr && transaction.gtid && seen->contains(*transaction.gtid);
+      if (!is_seen && !first_unseen && cursor.starts_transaction()) first_unseen = transaction.start;
+      const std::optional<Statement> ddl = ddl_at(cursor, lower_case_table_names_);
+      if (!ddl) return;
+      if (is_seen) return refuse_behind_a_hole(*ddl, transaction.start, first_unseen);
+      here.catalog.forget(*ddl, "the stream began before DDL on it");
+      here.grows_at = catalog_->head();
+    });
     return here;
   }
 

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 from scene import Scene
+from service import file_sink, read_lines
 
 from cli import afters, row_events, wait_until
 
@@ -151,3 +152,20 @@ def test_if_not_exists_counts_only_where_it_took_effect(cli, scene, dump):
     scene.sql("CREATE TABLE IF NOT EXISTS swapped (id INT, b INT, a INT)", "CREATE TABLE IF NOT EXISTS fresh (id INT)")
     scene.sql("INSERT INTO swapped VALUES (3, 30, 40)", "INSERT INTO fresh VALUES (4)")
     assert afters(cli.decode(*scene.files()).done())[-2:] == [{"@1": 3, "@2": 30, "@3": 40}, {"id": 4}]
+
+
+@pytest.mark.flavors("mysql-8.4")
+def test_the_service_refuses_ddl_behind_a_hole_of_the_gtid_set(scene, service):
+    scene.sql("CREATE TABLE swapped (id INT, a INT, b INT)")
+    swap(scene, "moved")
+    *_, old_row, alter, _ = scene.transactions()
+    origin, hole = old_row.name.split(":")
+    pipe = f'[pipe.out]\n{file_sink("out")}\ninclude = ["{scene.db}"]'
+    service.configure(scene.url, pipe, f'from = "{origin}:1-{int(hole) - 1}:{int(hole) + 1}"').launch()
+    service.wait_until(lambda: f"holds the DDL at {alter.pos}" in service.log, "the refusal")
+    assert f"earlier transaction at {old_row.pos}" in service.source()["problem"]
+    service.stop()
+
+    service.configure(scene.url, pipe, f'from = "{origin}:1-{int(hole) + 1}"').start()
+    service.wait_for_ids("out", [3])
+    assert [event["after"] for event in read_lines(service.home / "out.jsonl")] == [NEW_ROW]

@@ -1,5 +1,7 @@
 #include "sink/table_loss.h"
 
+#include <algorithm>
+
 #include "charset/name_case.h"
 #include "pipe/sink.h"
 
@@ -39,7 +41,10 @@ bool leaves_filter(const Change& change, const TableFilter& filter) {
 
 bool loses_partition(const Change& change) {
   if (change.operation == Operation::kTruncate || change.table_name.empty()) return false;
-  const std::string sql = lower_name(change.sql);
+  std::string sql = lower_name(change.sql);
+  std::ranges::replace_if(
+      sql, [](char letter) { return letter == '\n' || letter == '\r' || letter == '\t'; }, ' ');
+  sql.erase(std::unique(sql.begin(), sql.end(), [](char a, char b) { return a == ' ' && b == ' '; }), sql.end());
   const auto has = [&](std::string_view words) { return sql.find(words) != std::string::npos; };
   return has("drop partition") || has("truncate partition") || has("exchange partition");
 }

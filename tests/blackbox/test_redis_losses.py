@@ -159,3 +159,12 @@ def test_a_rule_that_names_no_table_is_a_warning(redis_pipe):
     redis_pipe.sql(*filled("users"))
     redis_pipe.start({"table": "user", "key": "user:{id}"})
     assert "no table of the pipe matches its `table`" in redis_pipe.service.log
+
+
+@pytest.mark.parametrize("words", ["DROP PARTITION", "TRUNCATE\n  PARTITION"])
+def test_a_lost_partition_is_warned_of(redis_pipe, words):
+    redis_pipe.start()
+    parts = "PARTITION low VALUES LESS THAN (5), PARTITION high VALUES LESS THAN MAXVALUE"
+    redis_pipe.after(f"CREATE TABLE t (id INT PRIMARY KEY) PARTITION BY RANGE (id) ({parts})")
+    redis_pipe.after("INSERT INTO t VALUES (1)", f"ALTER TABLE t {words} low")
+    assert "so their keys stay in Redis" in redis_pipe.service.log

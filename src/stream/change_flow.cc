@@ -25,7 +25,8 @@ void ChangeFlow::use_server(ServerAddress server) {
   if (options.snapshot) {
     const bool ends_with_copy = options.until == "end";
     if (ends_with_copy) options.until.clear();
-    if (!options.until.empty() || !(options.from.empty() || options.from == "now")) {
+    const bool starts_in_the_past = !capture_.context().resumes_at && !options.from.empty() && options.from != "now";
+    if (!options.until.empty() || starts_in_the_past) {
       fail(ErrorKind::kUsage,
            "--snapshot copies the tables as they are now, so it takes no --from, and no --until but end");
     }

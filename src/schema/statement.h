@@ -23,7 +23,6 @@ struct StatementContext {
   const Charset* connection_charset = nullptr;
   const Charset* server_charset = nullptr;  // Null: not known.
   std::optional<bool> explicit_defaults_for_timestamp;
-  bool generate_invisible_primary_key = false;
   // Not known for files that are read without a server.
   std::optional<bool> lower_case_table_names;
   // Temporary tables belong to a thread. The server marks statements that use one as thread-specific.

@@ -207,19 +207,6 @@ void alter_period(const TableDefinition& before, const TableChanges& changes, co
   }
 }
 
-void add_generated_primary_key(TableDefinition& table, const StatementContext& context) {
-  const bool wanted =
-      context.generate_invisible_primary_key && table.kind == TableDefinition::Kind::kTable && table.is_innodb();
-  if (!wanted || std::ranges::count(table.keys, Key::Kind::kPrimary, &Key::kind) > 0) return;
-  const ColumnSpec column{.name = kGeneratedKeyName,
-                          .type = {.type = ColumnType::kBigInt, .is_unsigned = true},
-                          .traits = {.auto_increment = true},
-                          .invisible = true,
-                          .first = true};
-  const KeySpec key{.key = {.kind = Key::Kind::kPrimary, .parts = {{column.name}}}};
-  table = alter_table(table, {.columns = {column}, .keys = {key}}, {}, context);
-}
-
 }  // namespace
 
 void append_column(TableDefinition& table, TrackedColumn tracked) {
@@ -272,9 +259,7 @@ TableDefinition create_table(const CreateTable& create, const std::string& datab
     empty.charset = database_charset;
   }
   empty.system_versioned = std::ranges::any_of(create.changes.columns, &ColumnSpec::with_system_versioning);
-  TableDefinition table = alter_table(empty, create.changes, database_charset, context);
-  add_generated_primary_key(table, context);
-  return table;
+  return alter_table(empty, create.changes, database_charset, context);
 }
 
 TableDefinition copy_table(const TableDefinition& original, const StatementContext& context) {

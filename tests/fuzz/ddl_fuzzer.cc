@@ -39,7 +39,6 @@ StatementContext context_for(unsigned server, unsigned mode) {
   context.client_charset = Charset::named(kCharsets.at(server / 4 % 4), context.server.flavor);
   for (unsigned bit = 0; bit < kModes.size(); ++bit) context.sql_mode |= (mode >> bit & 1U) * kModes.at(bit);
   context.thread_specific = (mode & 0x10U) != 0;
-  context.generate_invisible_primary_key = (mode & 0x80U) != 0;
   return context;
 }
 

@@ -154,3 +154,18 @@ def test_long_files_have_a_progress_bar_on_a_terminal(cli: Cli, scene: Scene) ->
         shown = on_terminal(cli, "stderr", command, *files)
         assert re.fullmatch(r"(\r\[#+-+\] \d\d%  \S+MiB of 6\.0MiB  \S+ left\x1b\[K)+\r\x1b\[K", shown), shown
     assert printed(cli, "stats", *files)[1] == ""
+
+
+@one_flavor
+def test_sql_keeps_a_generated_time_in_the_key(cli: Cli, scene: Scene) -> None:
+    scene.sql(
+        "CREATE TABLE t (id INT, n INT, day DATETIME(6), at TIMESTAMP(6) AS (day) STORED, PRIMARY KEY (id, at))",
+        "INSERT INTO t (id, n, day) VALUES (1, 0, '2020-01-01'), (1, 0, '2020-01-02'), (1, 0, '2020-01-03')",
+        "UPDATE t SET n = 1 WHERE day = '2020-01-01'",
+        "DELETE FROM t WHERE day = '2020-01-02'",
+    )
+    original = scene.sql("SELECT id, n, day FROM t ORDER BY day")
+    script, _ = printed(cli, "decode", *scene.files(), "--format", "sql")
+    scene.drop()
+    apply(scene, script)
+    assert scene.sql("SELECT id, n, day FROM t ORDER BY day") == original

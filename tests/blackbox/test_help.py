@@ -114,3 +114,9 @@ def test_completion_offers_values(offers):
 
 def test_an_unknown_shell_is_refused(cli):
     cli.run("completion", "csh").stopped("bash,zsh,fish", status=2)
+
+
+@pytest.mark.parametrize("command", [["status"], ["status", "--config"], ["verify"], ["run"], ["mysqlbinlog"]])
+def test_a_url_in_the_place_of_a_file_is_not_repeated(rowtap, command):
+    run = subprocess.run([rowtap, *command, "mysql://cdc:s3cret@127.0.0.1:1"], capture_output=True, text=True)
+    assert run.returncode == 2 and "s3cret" not in run.stdout + run.stderr

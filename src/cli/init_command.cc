@@ -9,10 +9,10 @@
 #include "cli/first_config.h"
 #include "cli/pipe_flags.h"
 #include "cli/print_stream.h"
-#include "cli/private_file.h"
 #include "cli/report.h"
 #include "cli/service_flags.h"
 #include "cli/source_flags.h"
+#include "state/private_file.h"
 
 namespace rowtap::cli {
 namespace {

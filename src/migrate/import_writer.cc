@@ -1,7 +1,5 @@
 #include "migrate/import_writer.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -10,42 +8,25 @@
 #include "service/adoption.h"
 #include "service/config.h"
 #include "state/data_dir.h"
+#include "state/private_file.h"
 
 namespace rowtap {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A configuration beside its destined place, for its owner alone, that is removed unless it is published.
-class Draft {
- public:
-  explicit Draft(std::string output) : output_(std::move(output)), path_(fmt::format("{}.{}.new", output_, getpid())) {}
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() { unlink(path_.c_str()); }
-
-  // Returns it as the service reads it.
-  [[nodiscard]] ServiceConfig write(const std::string& text) const {
-    unlink(path_.c_str());
-    const DiskFile file(path_, DiskFile::Mode::kWrite);
-    file.write_at(0, as_bytes(text));
-    file.sync();
-    try {
-      return read_config(path_);
-    } catch (const Error& error) {
-      fail(ErrorKind::kUsage,
-           "rowtap would refuse the imported settings, so nothing was written; correct the one that this came from, or "
-           "leave its destination out with --skip: {}",
-           error.what());
-    }
+// Returns it as the service reads it.
+ServiceConfig write_draft(PrivateFile& draft, const std::string& text) {
+  draft.write(text);
+  try {
+    return read_config(draft.draft_path());
+  } catch (const Error& error) {
+    fail(ErrorKind::kUsage,
+         "rowtap would refuse the imported settings, so nothing was written; correct the one that this came from, or "
+         "leave its destination out with --skip: {}",
+         error.what());
   }
-
-  void publish() const { fs::rename(path_, output_); }
-
- private:
-  std::string output_;
-  std::string path_;
-};
+}
 
 std::vector<PipeRecord> records_of(const Installation& canal, const ServiceConfig& config) {
   std::vector<PipeRecord> records;
@@ -94,9 +75,9 @@ void write_import(const Installation& canal, const ImportOptions& options) {
     fail(ErrorKind::kUsage, "{} exists, so nothing was written; {}choose another --output", options.output,
          fs::is_regular_file(existing) ? "pass --overwrite-config, or " : "");
   }
-  const Draft draft(options.output);
-  const ServiceConfig config = draft.write(
-      config_text(canal, options.data_dir.empty() ? "data" : fs::absolute(options.data_dir).lexically_normal()));
+  PrivateFile draft(options.output, options.overwrites_config);
+  const ServiceConfig config = write_draft(
+      draft, config_text(canal, options.data_dir.empty() ? "data" : fs::absolute(options.data_dir).lexically_normal()));
   if (options.is_dry_run && !DataDir::exists(config.data_dir)) return;
 
   const std::unique_ptr<DataDir> data = DataDir::open(config.data_dir);

@@ -1,4 +1,4 @@
-#include "cli/private_file.h"
+#include "state/private_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -13,7 +13,7 @@
 #include "base/file.h"
 #include "state/disk_file.h"
 
-namespace rowtap::cli {
+namespace rowtap {
 
 PrivateFile::PrivateFile(std::string path, bool replaces) : path_(std::move(path)), replaces_(replaces) {
   refuse_what_is_there();
@@ -55,4 +55,4 @@ void PrivateFile::publish() const {
   }
 }
 
-}  // namespace rowtap::cli
+}  // namespace rowtap

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace rowtap::cli {
+namespace rowtap {
 
 // A file for its owner alone, which appears whole or not at all. Until it is published, it lies beside its place.
 // Failures throw ErrorKind::kIo, or kUsage where something is in the way.
@@ -26,4 +26,4 @@ class PrivateFile {
   std::string draft_path_;
 };
 
-}  // namespace rowtap::cli
+}  // namespace rowtap

@@ -46,6 +46,14 @@ std::string digest_of(const std::vector<PipeConfig>& pipes) {
   return Section::from_flags(digests).digest();
 }
 
+// Each term's threads get other arenas of the allocator. With its own thresholds, which rise with the largest block
+// that was freed, every arena would come to keep a peak.
+void fix_allocator_thresholds() {
+  constexpr int kBytes = 1 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, kBytes);
+  ::mallopt(M_TRIM_THRESHOLD, kBytes);
+}
+
 // For errands, which are never sent on.
 class LocalCommands final : public ServiceControl {
  public:
@@ -62,6 +70,7 @@ class LocalCommands final : public ServiceControl {
 
 void RunningService::join(const std::optional<cluster::ClusterConfig>& config, Doorbell& bell, const StopSignal& stop) {
   if (config) {
+    fix_allocator_thresholds();
     cluster_ = std::make_unique<ClusterSeat>(*config, *data_, bell);
     cluster_->elector.await_joining(stop);
   } else if (data_->membership()) {
@@ -220,7 +229,7 @@ void RunningService::step_down(const std::vector<std::string>& sources) {
   }
   for (const std::string& source : sources) cluster_->terms.erase(source);
   cluster_->next_round = {};
-  // The next term's threads get other arenas, so that each would come to keep its peak.
+  // What the pipes have freed would else stay with a standby.
   ::malloc_trim(0);
 }
 

@@ -39,7 +39,8 @@ std::string data_dir_for(const InitFlags& flags) {
     try {
       return read_data_dir(flags.output);
     } catch (const Error& error) {
-      report(fmt::format("warning: the old file's data_dir is not taken over: {}", error.what()));
+      fail(ErrorKind::kUsage, "can't learn the old file's data_dir, so nothing was written; pass --data-dir: {}",
+           error.what());
     }
   }
   return is_for_system_service(flags.output) ? "/var/lib/rowtap" : "rowtap-data";
@@ -104,6 +105,9 @@ std::string next_steps(const FirstConfig& config, const std::string& output) {
     text += fmt::format(" It takes the password from {}.", printable(config.password_file));
   } else if (config.flags.source.password) {
     text += " It holds the password.";
+  }
+  if (config.flags.sink.find('@') != std::string::npos && !config.flags.sink.starts_with("file:")) {
+    text += " The sink's login is in the file.";
   }
   if (is_for_systemd) return text + " Go on with:\n  systemctl enable --now rowtap\n  sudo -u rowtap rowtap status\n";
   return text + fmt::format(" Go on with:\n  rowtap run {0}\n  rowtap status {0}\n", printable(output));

@@ -22,7 +22,8 @@ CheckpointKeeper& ChangeFlow::keep_checkpoints(bool reads_files, const std::opti
 
 void ChangeFlow::use_server(ServerAddress server) {
   StreamOptions& options = capture_.context().options;
-  if (options.snapshot) {
+  const bool has_copied = keeper_ && keeper_->resumed_snapshot() == "";
+  if (options.snapshot && !has_copied) {
     const bool ends_with_copy = options.until == "end";
     if (ends_with_copy) options.until.clear();
     const bool starts_in_the_past = !capture_.context().resumes_at && !options.from.empty() && options.from != "now";

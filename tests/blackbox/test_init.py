@@ -156,6 +156,14 @@ def test_a_file_is_replaced_only_on_request_and_keeps_its_owner_and_data(init, s
     assert files_of(service) == {"rowtap.toml"}
 
 
+def test_a_file_whose_data_dir_is_unreadable_is_not_replaced(init, service):
+    service.config.write_text('data_dir = "old\n')
+    assert "--data-dir" in init(*UNASKED, "--overwrite", status=2)
+    assert service.config.read_text() == 'data_dir = "old\n'
+    init(*UNASKED, "--overwrite", "--data-dir", service.home / "old")
+    assert written(service)["data_dir"] == f"{service.home}/old"
+
+
 def test_a_link_is_not_replaced(init, service):
     service.config.symlink_to("elsewhere")
     assert "not a plain file" in init(*UNASKED, "--overwrite", status=2)

@@ -142,6 +142,8 @@ def test_snapshot_is_resumed(probe, scene):
     assert sorted(set(ids(first + rest))) == list(range(10)) and 0 not in ids(rest)
     assert ids(probe("iterate", scene.url, resume=checkpoint(rest), **settings).done()) == []
     probe("iterate", scene.url, resume=text).stopped("middle of a snapshot")
+    scene.sql("INSERT INTO t (id) VALUES (10)")
+    assert ids(probe("iterate", scene.url, resume=checkpoint(rest), **settings).done()) == [10]
 
 
 def test_resuming_inside_a_transaction_on_a_promoted_replica(probe, start_server):

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 from scene import Scene
-from service import file_sink, read_lines
 
 from cli import afters, row_events, wait_until
+from service import file_sink, read_lines
 
 # Each leaves the table map as it was, and today's catalog wrong for the older row.
 SWAPS = {

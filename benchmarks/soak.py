@@ -54,6 +54,8 @@ def soak(rig: Rig, seconds: float) -> Samples:
     start = time.monotonic()
     term = 0
     while True:
+        # A leader keeps the buffers that a large transaction has filled. With one in every term, all terms compare.
+        rig.load.write_large()
         for _ in range(SAMPLES_PER_TERM):
             time.sleep(TERM_SECONDS / SAMPLES_PER_TERM)
             if (share := (time.monotonic() - start) / seconds) > 1:

@@ -42,7 +42,10 @@ def test_an_empty_disk_takes_over_with_the_columns_of_the_time(nodes, redis, rec
     nodes.a.stop()
     if loses_zookeeper_first:
         nodes.zookeeper.delete(nodes.chroot)
-        nodes.a.start().stop()
+        nodes.a.start()
+        # Joining restores the positions; the tables' definitions follow when the pipes run.
+        wait_until(lambda: {pipe["state"] for pipe in nodes.a.status()["pipes"]} == {"running"}, "the pipes")
+        nodes.a.stop()
     purge_before(scene.server, scene.first)
 
     for number in (2, 3):

@@ -26,6 +26,33 @@ FileSource::FileSource(std::vector<std::string> paths, Warnings& warnings)
     : paths_(std::move(paths)), warnings_(&warnings) {}
 
 EventSource::Status FileSource::next(std::chrono::milliseconds wait) {
+  const Bytes event = ordinary_event();
+  if (event.empty()) return next_of_any_kind(wait);
+  try {
+    cursor().advance(event);
+  } catch (const Error& error) {
+    fail_at(path(), offset_, error);
+  }
+  last_end_position_ = cursor().event().end_position;
+  consume(event.size());
+  return Status::kEvent;
+}
+
+// The next event if it is all there, in the middle of a file, and says nothing about the log itself; else nothing.
+Bytes FileSource::ordinary_event() const noexcept {
+  constexpr std::size_t kTypeOffset = 4;
+  constexpr std::size_t kSizeOffset = 9;
+  const Bytes bytes = ahead();
+  if (bytes.size() < kEventHeaderBytes || offset_ <= kFirstEventOffset || current_.closed || payload_bytes_left_ > 0) {
+    return {};
+  }
+  const EventRole role = role_of(static_cast<EventType>(bytes[kTypeOffset]));
+  const auto size = load<std::uint32_t>(&bytes[kSizeOffset]);
+  const bool is_ordinary = role != EventRole::kControl && role != EventRole::kPayload && size >= kEventHeaderBytes;
+  return is_ordinary && size <= bytes.size() ? bytes.first(size) : Bytes();
+}
+
+[[gnu::noinline]] EventSource::Status FileSource::next_of_any_kind(std::chrono::milliseconds wait) {
   cursor().settle();
   for (;;) {
     if (!input_ && opened_ == paths_.size()) return Status::kEnd;

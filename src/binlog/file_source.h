@@ -34,6 +34,8 @@ class FileSource final : public EventSource {
     std::uint32_t closed_at = 0;
   };
 
+  [[nodiscard]] Bytes ordinary_event() const noexcept;
+  Status next_of_any_kind(std::chrono::milliseconds wait);
   Status read(bool may_wait);
   void open_next_file();
   void read_magic();

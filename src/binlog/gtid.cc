@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "base/digits.h"
 #include "base/fail.h"
 #include "base/hex.h"
 #include "base/parse_number.h"
@@ -81,17 +82,19 @@ std::optional<Gtid> Gtid::parse(std::string_view text) {
 }
 
 void Gtid::append_to(std::string& out) const {
+  std::array<char, 64> text;
+  char* next = text.data();
   if (flavor == Flavor::kMariaDb) {
-    append_number(out, domain);
-    out += '-';
-    append_number(out, server_id);
-    out += '-';
+    *(next = write_unsigned(next, domain)) = '-';
+    *(next = write_unsigned(next + 1, server_id)) = '-';
   } else {
-    append_uuid(out, uuid);
-    out += ':';
-    if (!tag.empty()) out.append(tag) += ':';
+    *(next = write_uuid_text(next, uuid)) = ':';
+    if (!tag.empty()) {
+      out.append(text.data(), next + 1).append(tag);
+      *(next = text.data()) = ':';
+    }
   }
-  append_number(out, number);
+  out.append(text.data(), static_cast<std::size_t>(write_unsigned(next + 1, number) - text.data()));
 }
 
 std::optional<std::vector<Gtid>> parse_mariadb_gtids(std::string_view text) {
@@ -223,9 +226,17 @@ void GtidSet::insert(Intervals& intervals, Interval added) {
 void GtidSet::add(const Gtid& gtid) {
   if (gtid.flavor == Flavor::kMariaDb) {
     domains_[gtid.domain] = gtid;
-  } else {
-    insert(intervals_[{gtid.uuid, gtid.tag}], {gtid.number, gtid.number});
+    return;
   }
+  // A stream adds one number after another, so each is tried as the successor of an origin's last.
+  constexpr std::size_t kFewOrigins = 8;
+  for (auto each = intervals_.begin(); intervals_.size() <= kFewOrigins && each != intervals_.end(); ++each) {
+    std::uint64_t& last = each->second.back().last;
+    if (last + 1 != gtid.number || each->first.uuid != gtid.uuid || each->first.tag != gtid.tag) continue;
+    last = gtid.number;
+    return;
+  }
+  insert(intervals_[{gtid.uuid, gtid.tag}], {gtid.number, gtid.number});
 }
 
 void GtidSet::unite(const GtidSet& other) {

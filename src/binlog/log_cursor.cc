@@ -117,7 +117,7 @@ void LogCursor::move_past_event() {
   received_until_ = end;
 }
 
-void LogCursor::follow_control_event() {
+[[gnu::noinline]] void LogCursor::follow_control_event() {
   using enum EventType;
   if (event_.type == kFormatDescription) {
     const Format format = parse_format(raw_);

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <protozero/pbf_writer.hpp>
 
+#include "base/cache_limit.h"
 #include "canal/packets.h"
 
 namespace rowtap::canal {
 namespace {
 
-constexpr std::size_t kMostPlannedColumns = 10'000;
 constexpr std::size_t kKeptBytes = std::size_t{1} << 20;
 
 constexpr std::uint32_t kRowField = 12;
@@ -34,7 +34,7 @@ std::string constant_fields(const Table& table, std::size_t index, std::int32_t 
 
 const RowEncoder::TablePlan& RowEncoder::plan_of(const Table& table) {
   if (const auto found = plans_.find(table.serial); found != plans_.end()) return found->second;
-  if (planned_columns_ > kMostPlannedColumns) {
+  if (planned_columns_ > kMostCachedColumns) {
     plans_.clear();
     planned_columns_ = 0;
   }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <new>
+#include <utility>
 
 #include "base/fail.h"
+#include "base/short_text.h"
 #include "base/utf8.h"
 #include "charset/charset.h"
 #include "value/json_binary.h"
@@ -18,6 +20,14 @@ using Kind = Value::Kind;
 
 [[gnu::always_inline]] inline Bytes take_cell(const CellPlan& cell, ByteReader& reader) {
   return reader.take(cell.prefixed ? reader.uint_le(cell.size) : cell.size);
+}
+
+// On a copy, since a reader whose address is passed on can't stay in registers.
+template <auto kRead, typename... Scale>
+[[gnu::always_inline]] inline Value read_apart(const CellPlan& cell, ByteReader& reader, Scale... scale) {
+  ByteReader copy = reader;
+  reader.skip(cell.size);
+  return kRead(copy, scale...);
 }
 
 std::string_view without_padding(const CellPlan& cell, std::string_view text) noexcept {
@@ -42,11 +52,17 @@ template <typename Absent, typename Null, typename Stored>
 [[gnu::always_inline]] inline void walk_image(ByteReader& reader, const ImageColumns& columns, std::size_t column_count,
                                               Absent absent, Null null, Stored stored) {
   const Bytes nulls = reader.take(bitmap_bytes(columns.count));
-  std::size_t held = 0;
+  // The bits that are left of the byte of the next column, below a one that marks their end.
+  unsigned bits = 1;
+  const std::byte* next_bits = nulls.data();
+  const bool is_full = columns.is_full;
   for (std::size_t i = 0; i < column_count; ++i) {
-    if (!columns.has(i)) {
+    if (!is_full && !bit_at(columns.bitmap, i)) [[unlikely]] {
       absent(i);
-    } else if (bit_at(nulls, held++)) {
+      continue;
+    }
+    if (bits == 1) bits = std::to_integer<unsigned>(*next_bits++) | 0x100;
+    if ((std::exchange(bits, bits >> 1) & 1) != 0) {
       null(i);
     } else {
       stored(i);
@@ -61,7 +77,9 @@ constexpr auto kIgnore = [](std::size_t /*column*/) {};
 ImageColumns::ImageColumns(Bytes present, std::size_t column_count) noexcept : bitmap(present) {
   for (std::size_t i = 0; i < column_count; i += 8) {
     const unsigned used = column_count - i < 8 ? (1U << (column_count - i)) - 1 : 0xff;
-    count += static_cast<std::size_t>(std::popcount(std::to_integer<unsigned>(present[i / 8]) & used));
+    const unsigned bits = std::to_integer<unsigned>(present[i / 8]) & used;
+    // Without the instruction, which not every x86 has, counting is a call.
+    count += bits == used ? std::min<std::size_t>(column_count - i, 8) : static_cast<std::size_t>(std::popcount(bits));
   }
   is_full = count == column_count;
 }
@@ -131,7 +149,7 @@ void RowReader::read_row(RowCursor& rows, Value* values) {
 
 // Most cells of an update are unchanged, and are decoded once.
 void RowReader::read_update(RowCursor& rows, Value* before) {
-  const std::vector<CellPlan>& cells = plan_->cells;
+  const std::span<const CellPlan> cells = plan_->cells;
   Value* const after = before + plan_->slots;
   if (cells_before_.size() < cells.size()) cells_before_.resize(cells.size());
   Bytes* const old_cells = cells_before_.data();
@@ -223,6 +241,7 @@ void RowReader::read_partial_update(RowCursor& rows, Value* values) {
   using enum CellReader;
   switch (cell.reader) {
     case kSigned: {
+      if (cell.size == sizeof(std::int32_t)) return Value::of_signed(reader.read<std::int32_t>());
       const unsigned unused_bits = 64 - 8U * cell.size;
       return Value::of_signed(static_cast<std::int64_t>(reader.uint_le(cell.size) << unused_bits) >> unused_bits);
     }
@@ -239,31 +258,35 @@ void RowReader::read_partial_update(RowCursor& rows, Value* values) {
     case kDouble:
       return Value::of_double(reader.read<double>());
     case kDecimal: {
-      const Bytes bytes = reader.take(cell.size);
-      const char* const end = cell.decimal.write_text(arena_->reserve(DecimalLayout::kTextRoom), bytes);
+      char* const start = arena_->reserve(DecimalLayout::kTextRoom);
+      const char* const end = cell.decimal.is_short() ? cell.decimal.write_short_text(start, reader.uint_be(cell.size))
+                                                      : cell.decimal.write_text(start, reader.take(cell.size));
       return Value::of_string(Kind::kDecimal, arena_->finish(end));
     }
     case kDate:
-      return read_date(reader);
+      return read_apart<read_date>(cell, reader);
     case kDateTime:
-      return read_date_time(reader, cell.scale);
+      return read_apart<read_date_time>(cell, reader, cell.scale);
     case kTime:
-      return read_time(reader, cell.scale);
+      return read_apart<read_time>(cell, reader, cell.scale);
     case kTimestamp:
-      return read_timestamp(reader, cell.scale);
+      return read_apart<read_timestamp>(cell, reader, cell.scale);
     case kOldDateTime:
-      return read_old_date_time(reader, cell.scale);
+      return read_apart<read_old_date_time>(cell, reader, cell.scale);
     case kOldTime:
-      return read_old_time(reader, cell.scale);
+      return read_apart<read_old_time>(cell, reader, cell.scale);
     case kOldTimestamp:
-      return read_old_timestamp(reader, cell.scale);
+      return read_apart<read_old_timestamp>(cell, reader, cell.scale);
     case kEnum:
       return read_enum(cell, reader.uint_le(cell.size));
     case kSet:
       return read_set(cell, reader.uint_le(cell.size));
     case kUtf8: {
-      const std::string_view text = reader.text(reader.uint_le(cell.size));
-      return is_utf8(text) ? Value::of_string(Kind::kText, without_padding(cell, text)) : read_text(cell, text);
+      const std::string_view text = reader.text(cell.size == 1   ? reader.u8()
+                                                : cell.size == 2 ? reader.u16()
+                                                                 : reader.uint_le(cell.size));
+      if (!is_ascii_inline(text) && !is_utf8(text)) return read_text(cell, text);
+      return Value::of_string(Kind::kText, without_padding(cell, text));
     }
     default:
       return read_string(cell, take_cell(cell, reader));

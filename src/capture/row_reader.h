@@ -19,8 +19,6 @@ struct ImageColumns {
   ImageColumns() noexcept = default;
   ImageColumns(Bytes present, std::size_t column_count) noexcept;
 
-  [[nodiscard]] bool has(std::size_t column) const noexcept { return is_full || bit_at(bitmap, column); }
-
   Bytes bitmap;
   std::size_t count = 0;
   bool is_full = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/cache_limit.h"
 #include "base/column_types.h"
 #include "base/fail.h"
 #include "capture/planner.h"
@@ -10,8 +11,6 @@
 
 namespace rowtap {
 namespace {
-
-constexpr std::size_t kMostPlannedColumns = 100'000;
 
 bool lacks_a_charset(const TableDefinition& definition) {
   return std::ranges::any_of(definition.columns,
@@ -25,7 +24,7 @@ SchemaTracker::SchemaTracker(Options options, Warnings& warnings) : options_(std
 }
 
 SchemaTracker::CachedPlan& SchemaTracker::plan_for(Bytes table_description, ServerVersion server) {
-  if (server != planned_for_ || planned_columns_ > kMostPlannedColumns) drop_plans();
+  if (server != planned_for_ || planned_columns_ > kMostCachedColumns) drop_plans();
   planned_for_ = server;
   const std::string_view key = as_text(table_description);
   if (const auto found = plans_.find(key); found != plans_.end()) return found->second;

@@ -12,7 +12,7 @@ constexpr std::size_t kStepBytes = std::size_t{256} << 10;
 
 void Spool::append(Record record, std::initializer_list<Bytes> pieces) {
   for (const Bytes piece : pieces) record.size += piece.size();
-  if (memory_.size() + record.size > (file_.is_open() ? kStepBytes : memory_bytes_)) spill();
+  if (memory_.size() + record.size > (file_.is_open() ? kStepBytes : most_in_memory_)) spill();
   memory_.append(std::as_bytes(std::span(&record, 1)));
   for (const Bytes piece : pieces) memory_.append(piece);
 }
@@ -32,7 +32,7 @@ void Spool::truncate(std::uint64_t size) {
 
 void Spool::clear() {
   truncate(0);
-  memory_.shrink_to(2 * memory_bytes_);
+  memory_.shrink_to(2 * most_in_memory_);
   if (!file_.is_open()) return;
   file_ = File();
   read_back_ = Buffer();

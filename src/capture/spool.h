@@ -41,11 +41,12 @@ struct Record {
 class Spool {
  public:
   Spool() noexcept = default;
-  explicit Spool(std::size_t memory_bytes) noexcept : memory_bytes_(memory_bytes) {}
+  explicit Spool(std::size_t most_in_memory) noexcept : most_in_memory_(most_in_memory) {}
 
   // Sets the record's size from the pieces.
   void append(Record record, std::initializer_list<Bytes> pieces = {});
   [[nodiscard]] std::uint64_t size() const noexcept { return spilled_bytes_ + memory_.size(); }
+  [[nodiscard]] std::size_t memory_bytes() const noexcept { return memory_.capacity() + read_back_.capacity(); }
   // `size` is an earlier size().
   void truncate(std::uint64_t size);
   void clear();
@@ -58,7 +59,7 @@ class Spool {
  private:
   void spill();
 
-  std::size_t memory_bytes_ = std::size_t{8} << 20;
+  std::size_t most_in_memory_ = std::size_t{8} << 20;
   File file_;
   std::uint64_t spilled_bytes_ = 0;
   // What follows the spilled bytes.

@@ -101,7 +101,7 @@ void TransactionDecoder::fill() {
   try {
     while (!is_full()) {
       if (!rows_.at_end()) {
-        add_row();
+        add_rows();
       } else if (!next_record()) {
         return;
       }
@@ -159,21 +159,26 @@ void TransactionDecoder::start_rows(ByteReader payload) {
   const Bytes columns = payload.take(column_bitmap_bytes(record_.rows_kind, plan.cells.size()));
   rows_ = RowCursor(plan, record_.rows_kind, columns, payload.rest());
   row_index_ = 0;
-}
 
-Change& TransactionDecoder::add_change(Operation operation) {
-  // Copying a blank is several times faster than the string instruction with which the compiler would clear it.
-  Change& change = changes_.emplace_back(blank_);
-  change.operation = operation;
-  change.seq = seq_++;
-  change.event_offset = record_.event_offset;
-  change.event_size = record_.event_size;
-  return change;
+  const Table& table = plan.table();
+  blank_.table = &table;
+  blank_.database = table.database;
+  blank_.table_name = table.name;
+  blank_.sql = rows_query_;
+  blank_.event_offset = record_.event_offset;
+  blank_.event_size = record_.event_size;
+  blank_.skips_foreign_keys = record_.flag;
 }
 
 void TransactionDecoder::add_statement(ByteReader payload) {
-  Change& change = add_change(record_.operation);
-  change.drops = record_.flag;
+  Change& change = changes_.emplace_back(Change{.operation = record_.operation,
+                                                .drops = record_.flag,
+                                                .seq = seq_++,
+                                                .transaction = blank_.transaction,
+                                                .event_offset = record_.event_offset,
+                                                .event_size = record_.event_size,
+                                                .event_seconds = blank_.event_seconds,
+                                                .table_id = blank_.table_id});
   for (auto* name : {&change.database, &change.table_name, &change.new_database, &change.new_table_name}) {
     *name = payload.text(payload.u32());
   }
@@ -182,42 +187,37 @@ void TransactionDecoder::add_statement(ByteReader payload) {
   if (admit_ && !admit_(change)) changes_.pop_back();
 }
 
-void TransactionDecoder::add_row() {
+// As many of the event's rows as the batch has room for.
+void TransactionDecoder::add_rows() {
   const RowPlan& plan = rows_.plan();
   const bool two_images = is_update(rows_.kind());
+  const Operation logged = two_images                          ? Operation::kUpdate
+                           : rows_.kind() == RowsKind::kInsert ? Operation::kInsert
+                                                               : Operation::kDelete;
   const std::size_t slots = plan.slots * (two_images ? 2 : 1);
-  // Memory is touched only as far as batches have needed it.
-  if (values_.size() < values_used_ + slots) values_.resize(values_used_ + slots);
-  Value* const values = values_.data() + values_used_;
-  reader_.read_row(rows_, values);
-  const std::uint32_t row_index = row_index_++;
+  const std::size_t columns = plan.table().columns.size();
+  const bool is_versioned = plan.shape.row_end.has_value();
+  do {
+    // Memory is touched only as far as batches have needed it.
+    if (values_.size() < values_used_ + slots) values_.resize(values_used_ + slots);
+    Value* const values = values_.data() + values_used_;
+    reader_.read_row(rows_, values);
+    const std::optional<Operation> operation = is_versioned ? operation_on_current_rows(plan, logged, values) : logged;
 
-  std::optional<Operation> operation = two_images                          ? Operation::kUpdate
-                                       : rows_.kind() == RowsKind::kInsert ? Operation::kInsert
-                                                                           : Operation::kDelete;
-  if (plan.shape.row_end) operation = operation_on_current_rows(plan, *operation, values);
-  if (!operation) {
-    ++seq_;
-    if (changes_.empty()) arena_.clear();
-    return;
-  }
-  values_used_ += slots;
-
-  const Table& table = plan.table();
-  Change& change = add_change(*operation);
-  change.table = &table;
-  change.database = table.database;
-  change.table_name = table.name;
-  change.sql = rows_query_;
-  change.row_index = row_index;
-  change.skips_foreign_keys = record_.flag;
-  if (*operation != Operation::kInsert) change.before = {values, table.columns.size()};
-  if (*operation != Operation::kDelete) change.after = {values + (two_images ? slots / 2 : 0), table.columns.size()};
-  if (admit_ && !admit_(change)) [[unlikely]] {
-    changes_.pop_back();
-    values_used_ -= slots;
-    if (changes_.empty()) arena_.clear();
-  }
+    // Copying a blank is several times faster than the string instruction with which the compiler would clear it.
+    Change& change = changes_.emplace_back(blank_);
+    change.operation = operation.value_or(logged);
+    change.seq = seq_++;
+    change.row_index = row_index_++;
+    if (operation != Operation::kInsert) change.before = {values, columns};
+    if (operation != Operation::kDelete) change.after = {values + slots - plan.slots, columns};
+    if (operation && (!admit_ || admit_(change))) [[likely]] {
+      values_used_ += slots;
+    } else {
+      changes_.pop_back();
+      if (changes_.empty()) arena_.clear();
+    }
+  } while (!rows_.at_end() && !is_full());
 }
 
 }  // namespace rowtap

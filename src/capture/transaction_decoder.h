@@ -43,8 +43,7 @@ class TransactionDecoder {
   bool next_record();
   void start_rows(ByteReader payload);
   void add_statement(ByteReader payload);
-  void add_row();
-  Change& add_change(Operation operation);
+  void add_rows();
   [[nodiscard]] bool is_full() const noexcept;
   [[nodiscard]] bool is_exhausted() const noexcept;
   std::span<const Change> deliver();
@@ -52,6 +51,7 @@ class TransactionDecoder {
   Warnings* warnings_;
   Admit admit_;
   RawTransaction* raw_ = nullptr;
+  // What the changes of the current rows event have in common.
   Change blank_;
 
   std::uint64_t spool_offset_ = 0;

@@ -3,11 +3,8 @@
 #include <fmt/compile.h>
 
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstring>
-
-#include "base/digits.h"
 
 namespace rowtap {
 namespace {
@@ -34,14 +31,8 @@ char* write_minutes(char* out, unsigned minute, unsigned second, unsigned micros
   out = write_pair(out, second);
   if (scale == 0) return out;
   *out++ = '.';
-  write_pair(write_pair(write_pair(out, microsecond / 10000), microsecond / 100 % 100), microsecond % 100);
+  write_six_digits(out, microsecond % 1'000'000);
   return out + scale;
-}
-
-char* write_digits(char* out, std::uint64_t digits, int count) noexcept {
-  digits |= 0x3030303030303030;
-  std::memcpy(out, &digits, sizeof digits);
-  return out + count;
 }
 
 // A VECTOR alone can hold what is not finite.
@@ -62,26 +53,6 @@ void append_vector(Buffer& out, Bytes floats) {
 }
 
 }  // namespace
-
-// std::to_chars branches on the number of digits, which in keys and hashes can't be predicted.
-char* write_unsigned(char* out, std::uint64_t number) noexcept {
-  constexpr std::uint32_t kEightDigits = 100'000'000;
-  if (number >= kEightDigits) {
-    return write_digits(write_unsigned(out, number / kEightDigits), eight_digits(number % kEightDigits), 8);
-  }
-  // The count comes from the bits, so that what is written next need not wait for the digits.
-  static constexpr std::array<std::uint32_t, 9> kPowers = {0,       10,        100,        1000,        10'000,
-                                                           100'000, 1'000'000, 10'000'000, kEightDigits};
-  const auto estimate = static_cast<std::size_t>(std::bit_width(number | 1)) * 1233 >> 12;
-  const int count = static_cast<int>(estimate) + (number >= kPowers[estimate] ? 1 : 0);
-  return write_digits(out, eight_digits(number) >> (64 - 8 * count), count);
-}
-
-char* write_signed(char* out, std::int64_t number) noexcept {
-  const auto bits = static_cast<std::uint64_t>(number);
-  *out = '-';
-  return write_unsigned(out + (number < 0 ? 1 : 0), number < 0 ? 0 - bits : bits);
-}
 
 char* write_float(char* out, float number) noexcept { return fmt::format_to(out, FMT_COMPILE("{}"), number); }
 
@@ -116,14 +87,15 @@ char* write_timestamp(char* out, Timestamp time, unsigned scale) noexcept {
   if (time != Timestamp()) {
     const auto midnight = std::chrono::floor<std::chrono::days>(time);
     const std::chrono::year_month_day date(midnight);
-    const std::chrono::hh_mm_ss clock(time - midnight);
+    const auto micros = static_cast<std::uint64_t>((time - midnight).count());
+    const auto seconds = static_cast<std::uint32_t>(micros / 1'000'000);
     civil = {static_cast<std::uint16_t>(static_cast<int>(date.year())),
              static_cast<std::uint8_t>(static_cast<unsigned>(date.month())),
              static_cast<std::uint8_t>(static_cast<unsigned>(date.day())),
-             static_cast<std::uint8_t>(clock.hours().count()),
-             static_cast<std::uint8_t>(clock.minutes().count()),
-             static_cast<std::uint8_t>(clock.seconds().count()),
-             static_cast<std::uint32_t>(clock.subseconds().count())};
+             static_cast<std::uint8_t>(seconds / 3600),
+             static_cast<std::uint8_t>(seconds / 60 % 60),
+             static_cast<std::uint8_t>(seconds % 60),
+             static_cast<std::uint32_t>(micros % 1'000'000)};
   }
   out = write_date_time(out, civil, scale, 'T');
   *out++ = 'Z';

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "base/buffer.h"
+#include "base/digits.h"
 #include "rowtap/value.h"
 
 // The text of numbers and times. Each function writes into kScalarTextRoom bytes at `out`, and returns the end.
@@ -12,8 +13,6 @@ namespace rowtap {
 
 inline constexpr std::size_t kScalarTextRoom = 48;
 
-char* write_unsigned(char* out, std::uint64_t number) noexcept;
-char* write_signed(char* out, std::int64_t number) noexcept;
 // The shortest digits that read back as the same finite number.
 char* write_float(char* out, float number) noexcept;
 char* write_double(char* out, double number) noexcept;

@@ -9,6 +9,7 @@
 #include "cli/print_stream.h"
 #include "cli/progress_bar.h"
 #include "cli/terminal.h"
+#include "cli/thread_flag.h"
 #include "format/sql/replay_writer.h"
 #include "format/table_writer.h"
 #include "inspect/change_reader.h"
@@ -21,6 +22,7 @@ struct DecodeFlags {
   LogFlags log;
   SelectionFlags selection;
   FormatFlags format;
+  ThreadFlag threads;
 };
 
 void print_sql(ChangeReader& changes, Warnings& warnings) {
@@ -42,7 +44,15 @@ int decode(const DecodeFlags& flags) {
   LogInput input = flags.log.input();
   // The bar would cut into the lines.
   if (::isatty(STDOUT_FILENO) != 0) input.on_progress = nullptr;
+  const bool is_parallel = flags.threads.applies_to(flags.format);
   LogReader log(input);
+  if (is_parallel) {
+    ParallelPrinting printing = flags.threads.printing(flags.format);
+    printing.make_selection = [&flags] { return flags.selection.selection(); };
+    print_in_parallel(log, printing);
+    erase_progress_bar();
+    return 0;
+  }
   ChangeReader changes(log, {.selection = &selection, .is_for_sql = format == "sql"});
   if (messages) {
     print_stream(changes, *messages);
@@ -70,6 +80,7 @@ void add_decode_command(Program& program) {
   flags->selection.add_to(command, "insert, update, delete, truncate, ddl, statement");
   flags->log.add_to(command);
   flags->format.add_to(command, {"sql", "table"});
+  flags->threads.add_to(command);
 }
 
 }  // namespace rowtap::cli

@@ -45,7 +45,12 @@ bool FormatFlags::has_switches() const {
          plain_.server_name != defaults.server_name;
 }
 
-MessageWriter FormatFlags::writer() const {
+void FormatFlags::report_warning(const std::string& message) {
+  erase_progress_bar();
+  report("warning: " + message);
+}
+
+MessageWriter FormatFlags::writer(std::function<void(const std::string&)> on_warning) const {
   if (!tombstones_.empty() && !plain_.with_keys) throw Error(ErrorKind::kUsage, "--tombstones needs --with-keys");
   FormatOptions options = plain_;
   if (!format_.empty()) options.format = format_named(format_);
@@ -55,7 +60,7 @@ MessageWriter FormatFlags::writer() const {
   options.split_key_changes = switch_of(split_key_changes_);
   options.tombstones = switch_of(tombstones_);
   options.bootstrap = switch_of(bootstrap_).value_or(options.bootstrap);
-  options.on_warning = above_progress_bar([](const std::string& message) { report("warning: " + message); });
+  options.on_warning = std::move(on_warning);
   return MessageWriter(options);
 }
 

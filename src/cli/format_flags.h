@@ -21,7 +21,8 @@ class FormatFlags {
   [[nodiscard]] bool has_switches() const;
 
   // With warnings going to standard error. Throws ErrorKind::kUsage.
-  [[nodiscard]] MessageWriter writer() const;
+  [[nodiscard]] MessageWriter writer(std::function<void(const std::string&)> on_warning = report_warning) const;
+  static void report_warning(const std::string& message);
 
  private:
   FormatOptions plain_;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <utility>
@@ -21,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kRedrawInterval = std::chrono::milliseconds(100);
 constexpr std::size_t kBarCells = 20;
 
-bool bar_is_shown = false;
+std::atomic<bool> bar_is_shown = false;
 
 std::string clock_text(std::uint64_t seconds) {
   if (seconds < 3600) return fmt::format("{}:{:02}", seconds / 60, seconds % 60);
@@ -113,7 +114,7 @@ std::function<void(std::uint64_t, std::uint64_t)> make_reading_bar() {
 }
 
 void erase_progress_bar() {
-  if (std::exchange(bar_is_shown, false)) std::fputs("\r\x1b[K", stderr);
+  if (bar_is_shown.exchange(false)) std::fputs("\r\x1b[K", stderr);
 }
 
 Reporter above_progress_bar(Reporter reporter) {

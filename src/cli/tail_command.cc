@@ -10,7 +10,9 @@
 #include "cli/source_flags.h"
 #include "cli/stop_on_signal.h"
 #include "cli/stream_flags.h"
+#include "cli/thread_flag.h"
 #include "rowtap/error.h"
+#include "stream/position_text.h"
 
 namespace rowtap::cli {
 namespace {
@@ -23,6 +25,40 @@ struct TailFlags {
   std::string retry_for;
   bool snapshot = false;
   CopyFlags copy;
+  ThreadFlag threads;
+};
+
+// Has `print` write the stream, and says where to go on.
+template <typename Stream, typename Print>
+int follow(Stream& stream, const Print& print) {
+  const StopOnSignal stop(stream);
+  const auto report_position = [&stream] {
+    if (!stream.position().empty()) report("stopped; go on with --from '" + stream.position() + "'");
+  };
+  bool has_reader = true;
+  try {
+    has_reader = print();
+  } catch (const Error& error) {
+    erase_progress_bar();
+    if (error.kind() == ErrorKind::kConnection) report_position();
+    throw;
+  }
+  erase_progress_bar();
+  if (!has_reader) return 0;
+  if (stream.is_copying()) {
+    report("stopped before the snapshot was complete; run the command again, as --from would leave rows out");
+    return 1;
+  }
+  if (StopOnSignal<Stream>::has_fired()) report_position();
+  return 0;
+}
+
+// What follow() needs of a log that is printed in parallel.
+struct FollowedLog : LogReader {
+  using LogReader::LogReader;
+
+  std::string position() { return position_text(capture(), false); }
+  static bool is_copying() noexcept { return false; }
 };
 
 int tail(const TailFlags& flags) {
@@ -37,27 +73,15 @@ int tail(const TailFlags& flags) {
     throw Error(ErrorKind::kUsage, "--where, --rows-per-second and --chunk-rows need --snapshot");
   }
   MessageWriter lines = flags.format.writer();
+  if (flags.snapshot && flags.threads.asks_for_several()) {
+    throw Error(ErrorKind::kUsage, "--snapshot runs on one thread; leave --threads out");
+  }
+  if (flags.threads.applies_to(flags.format)) {
+    FollowedLog log({.server = flags.source.address(), .options = options, .follows = true});
+    return follow(log, [&] { return print_in_parallel(log, flags.threads.printing(flags.format)); });
+  }
   ChangeStream stream = ChangeStream::from_server(flags.source.address(), options);
-  const StopOnSignal stop(stream);
-  const auto report_position = [&stream] {
-    if (!stream.position().empty()) report("stopped; go on with --from '" + stream.position() + "'");
-  };
-  bool has_reader = true;
-  try {
-    has_reader = print_stream(stream, lines);
-  } catch (const Error& error) {
-    erase_progress_bar();
-    if (error.kind() == ErrorKind::kConnection) report_position();
-    throw;
-  }
-  erase_progress_bar();
-  if (!has_reader) return 0;
-  if (stream.is_copying()) {
-    report("stopped before the snapshot was complete; run the command again, as --from would leave rows out");
-    return 1;
-  }
-  if (StopOnSignal<ChangeStream>::has_fired()) report_position();
-  return 0;
+  return follow(stream, [&] { return print_stream(stream, lines); });
 }
 
 }  // namespace
@@ -77,6 +101,7 @@ void add_tail_command(Program& program) {
   command.text("--retry-for", flags->retry_for, "DURATION", "Give up reconnecting after this long (default: never)");
   command.number("--server-id", flags->server_id, "The id to use as a replica (default: a random one)");
   flags->format.add_to(command);
+  flags->threads.add_to(command);
 }
 
 }  // namespace rowtap::cli

@@ -38,12 +38,10 @@ char* write_compact(char* out, std::string_view document) noexcept {
 
 }  // namespace
 
-// In pieces, since the room for the worst case is six times the text.
 void append_long_json_string(Buffer& out, std::string_view text) {
-  constexpr std::size_t kPieceBytes = std::size_t{64} << 10;
   out.push_back('"');
-  for (std::size_t at = 0; at < text.size(); at += kPieceBytes) {
-    out.commit(write_json_escaped(out.reserve(json_escaped_room(kPieceBytes)), text.substr(at, kPieceBytes)));
+  for (std::size_t at = 0; at < text.size(); at += kJsonPieceBytes) {
+    out.commit(write_json_escaped(out.reserve(json_escaped_room(kJsonPieceBytes)), text.substr(at, kJsonPieceBytes)));
   }
   out.push_back('"');
 }

@@ -17,11 +17,12 @@ char* write_literal(char* out, const char (&text)[kSize]) noexcept {
   return out + kSize - 1;
 }
 
+// A longer text is escaped in pieces, since the room for the worst case is six times the text.
+inline constexpr std::size_t kJsonPieceBytes = std::size_t{64} << 10;
 void append_long_json_string(Buffer& out, std::string_view text);
 
 inline void append_json_string(Buffer& out, std::string_view text) {
-  constexpr std::size_t kShortBytes = std::size_t{64} << 10;
-  if (text.size() > kShortBytes) [[unlikely]] {
+  if (text.size() > kJsonPieceBytes) [[unlikely]] {
     return append_long_json_string(out, text);
   }
   char* next = out.reserve(json_escaped_room(text.size()) + 2);

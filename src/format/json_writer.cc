@@ -59,7 +59,7 @@ class NativeLayout : public Layout {
     const TableText* table;
   };
 
-  void prepare(const Transaction& transaction) {
+  [[gnu::noinline]] void prepare(const Transaction& transaction) {
     transaction_serial_ = transaction.serial;
     before_seq_.assign([&](Buffer& out) {
       char* next = write_literal(out.reserve(kScalarTextRoom + 8), R"(,"ts":")");
@@ -75,14 +75,17 @@ class NativeLayout : public Layout {
     });
   }
 
-  void append_envelope(const Change& change) {
-    char* next = before_seq_.write(out().reserve(before_seq_.room() + 2 * kScalarTextRoom + after_seq_.room()));
-    next = write_unsigned(next, change.seq);
-    if (change.last) next = write_literal(next, R"(,"last":true)");
-    out().commit(after_seq_.write(next));
+  [[nodiscard]] std::size_t envelope_room() const noexcept {
+    return before_seq_.room() + 2 * kScalarTextRoom + after_seq_.room();
   }
 
-  void append_statement(const Change& change) {
+  [[gnu::always_inline]] char* write_envelope(char* next, const Change& change) const noexcept {
+    next = write_unsigned(before_seq_.write(next), change.seq);
+    if (change.last) next = write_literal(next, R"(,"last":true)");
+    return after_seq_.write(next);
+  }
+
+  [[gnu::noinline]] void append_statement(const Change& change) {
     append_json_field(out(), R"({"op":)", to_string(change.operation));
     append_json_field(out(), R"(,"db":)", change.database);
     if (!change.table_name.empty()) append_json_field(out(), R"(,"table":)", change.table_name);
@@ -90,7 +93,7 @@ class NativeLayout : public Layout {
       append_json_field(out(), R"(,"new_db":)", change.new_database);
       append_json_field(out(), R"(,"new_table":)", change.new_table_name);
     }
-    append_envelope(change);
+    out().commit(write_envelope(out().reserve(envelope_room()), change));
   }
 
   void append_read(const Change& change) {
@@ -104,7 +107,7 @@ class NativeLayout : public Layout {
 
   void append_row_change(const Change& change) {
     const TableText& table = tables_.of(*change.table);
-    char* next = out().reserve(kScalarTextRoom + table.head.room());
+    char* next = out().reserve(kScalarTextRoom + table.head.room() + envelope_room() + table.row_room);
     if (change.operation == Operation::kInsert) {
       next = write_literal(next, R"({"op":"insert")");
     } else if (change.operation == Operation::kUpdate) {
@@ -112,9 +115,7 @@ class NativeLayout : public Layout {
     } else {
       next = write_literal(next, R"({"op":"delete")");
     }
-    out().commit(table.head.write(next));
-    append_envelope(change);
-    next = out().reserve(table.row_room);
+    next = write_envelope(table.head.write(next), change);
     if (change.before.empty()) return append_image(write_literal(next, R"(,"after":)"), change.after, table);
     next = write_literal(next, R"(,"before":)");
     if (change.after.empty()) return append_image(next, change.before, table);
@@ -148,9 +149,7 @@ class NativeLayout : public Layout {
       case kEnum:
       case kSet:
       case kJson:
-        out().commit(next);
-        append_json_string(out(), value.as_text());
-        return out().reserve(table.row_room);
+        return write_string(next, value.as_text(), table);
       default:
         out().commit(next);
         append_floats_or_bytes(value, table.schema_known);

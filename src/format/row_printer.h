@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include "base/short_text.h"
 #include "change/value_text.h"
 #include "format/json_values.h"
 #include "format/snippet.h"
@@ -13,17 +14,26 @@ namespace rowtap {
 
 // `,"name":` for each column of a table.
 struct MemberNames {
-  explicit MemberNames(const Table& table) : names(table.columns.size()) {
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      names[i].assign([&](Buffer& out) {
-        append_json_field(out, ",", table.columns[i].name);
+  explicit MemberNames(const Table& table) {
+    std::vector<std::size_t> ends;
+    all.assign([&](Buffer& out) {
+      for (const Column& column : table.columns) {
+        append_json_field(out, ",", column.name);
         out.push_back(':');
-      });
-      row_room += names[i].room() + kScalarTextRoom + 2;
+        ends.push_back(out.size());
+      }
+    });
+    names.reserve(ends.size());
+    for (std::size_t start = 0; const std::size_t end : ends) {
+      names.push_back(all.text().substr(start, end - start));
+      start = end;
     }
+    row_room += all.room() + names.size() * (kScalarTextRoom + 2);
   }
 
-  std::vector<Snippet> names;
+  Snippet all;
+  // For write_snippet().
+  std::vector<std::string_view> names;
   // Enough for the names and scalars of one image, and what stands around it.
   std::size_t row_room = kScalarTextRoom;
 };
@@ -52,14 +62,36 @@ class RowPrinter {
     return out_.reserve(members.row_room);
   }
 
+  // Gives `next`, which lies in the buffer's room, or where it has moved, with room for `count` bytes behind it.
+  [[gnu::always_inline]] char* with_room(char* next, std::size_t count) {
+    if (count <= out_.capacity() - offset_of(next)) [[likely]] {
+      return next;
+    }
+    out_.commit(next);
+    return out_.reserve(count);
+  }
+
+  // A string as a value of a row.
+  [[gnu::always_inline]] char* write_string(char* next, std::string_view text, const MemberNames& members) {
+    constexpr std::size_t kScalarBytes = kScalarTextRoom - 8;
+    *next = '"';
+    if (text.size() <= kScalarBytes && copy_if_plain(next + 1, text))
+      return write_literal(next + 1 + text.size(), "\"");
+    if (text.size() > kJsonPieceBytes) [[unlikely]] {
+      return spill(next, members, [&] { append_long_json_string(out_, text); });
+    }
+    next = with_room(next + 1, json_escaped_room(text.size()) + members.row_room);
+    return write_literal(write_json_escaped(next, text), "\"");
+  }
+
   // `next` lies in the buffer's room, with the row_room behind it.
   template <typename WriteValue>
   void append_row(char* next, Row row, const MemberNames& members, WriteValue write_value) {
     const std::size_t start = offset_of(next);
-    const Snippet* name = members.names.data();
+    const std::string_view* name = members.names.data();
     std::size_t column = 0;
     for (const Value& value : row) {
-      if (!value.is_absent()) next = write_value(name->write(next), value, column);
+      if (!value.is_absent()) next = write_value(write_snippet(next, *name), value, column);
       ++name;
       ++column;
     }
@@ -74,11 +106,11 @@ class RowPrinter {
     std::size_t* const starts = column_starts_.data();
     const Value* const before = change.before.data();
     const Value* const after = change.after.data();
-    const Snippet* const names = members.names.data();
+    const std::string_view* const names = members.names.data();
 
     for (std::size_t i = 0; i < count; ++i) {
       starts[i] = offset_of(next);
-      if (!before[i].is_absent()) next = write_value(names[i].write(next), before[i], i);
+      if (!before[i].is_absent()) next = write_value(write_snippet(next, names[i]), before[i], i);
     }
     starts[count] = offset_of(next);
     close_row(starts[0], next);
@@ -89,14 +121,13 @@ class RowPrinter {
       const std::size_t first = i;
       while (i < count && after[i].is_copy_of(before[i])) ++i;
       if (const std::size_t size = starts[i] - starts[first]; size > 0) {
-        out_.commit(next);
-        next = out_.reserve(size + members.row_room);
+        next = with_room(next, size + members.row_room);
         std::memcpy(next, out_.data() + starts[first], size);
         *next = ',';
         next += size;
       }
       if (i == count) break;
-      if (!after[i].is_absent()) next = write_value(names[i].write(next), after[i], i);
+      if (!after[i].is_absent()) next = write_value(write_snippet(next, names[i]), after[i], i);
       ++i;
     }
     close_row(start, next);
@@ -107,7 +138,7 @@ class RowPrinter {
   void append_key_members(const Table& table, Row row, const MemberNames& members, WriteValue write_value) {
     char* next = out_.reserve(members.row_room);
     for (const std::size_t column : table.primary_key) {
-      if (!row[column].is_absent()) next = write_value(members.names[column].write(next), row[column], column);
+      if (!row[column].is_absent()) next = write_value(write_snippet(next, members.names[column]), row[column], column);
     }
     out_.commit(next);
   }

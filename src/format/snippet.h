@@ -8,7 +8,20 @@
 
 namespace rowtap {
 
-// A short text that is written again and again. It is padded and copied in whole blocks, which needs no call to memcpy.
+// A short text that is written again and again. It is copied in whole blocks, which needs no call to memcpy, so
+// kSnippetBlockBytes behind its end must be readable.
+inline constexpr std::size_t kSnippetBlockBytes = 32;
+
+// Writes into the text's size and a block more at `out`, and returns the end of the text.
+[[gnu::always_inline]] inline char* write_snippet(char* out, std::string_view text) noexcept {
+  std::memcpy(out, text.data(), kSnippetBlockBytes);
+  for (std::size_t at = kSnippetBlockBytes; at < text.size(); at += kSnippetBlockBytes) {
+    std::memcpy(out + at, text.data() + at, kSnippetBlockBytes);
+  }
+  return out + text.size();
+}
+
+// Holds one such text.
 class Snippet {
  public:
   // Replaces the text with what `compose` appends to a buffer.
@@ -16,25 +29,14 @@ class Snippet {
   void assign(Compose compose) {
     text_.clear();
     compose(text_);
-    std::memset(text_.reserve(kBlockBytes), 0, kBlockBytes);
+    std::memset(text_.reserve(kSnippetBlockBytes), 0, kSnippetBlockBytes);
   }
 
-  [[nodiscard]] std::size_t room() const noexcept { return text_.size() + kBlockBytes; }
-
-  // Writes into room() bytes at `out`, and returns the end of the text.
-  char* write(char* out) const noexcept {
-    const std::string_view text = text_.text();
-    std::size_t at = 0;
-    do {
-      std::memcpy(out + at, text.data() + at, kBlockBytes);
-      at += kBlockBytes;
-    } while (at < text.size());
-    return out + text.size();
-  }
+  [[nodiscard]] std::string_view text() const noexcept { return text_.text(); }
+  [[nodiscard]] std::size_t room() const noexcept { return text_.size() + kSnippetBlockBytes; }
+  char* write(char* out) const noexcept { return write_snippet(out, text_.text()); }
 
  private:
-  static constexpr std::size_t kBlockBytes = 32;
-
   Buffer text_;
 };
 

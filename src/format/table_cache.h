@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include "base/cache_limit.h"
 #include "rowtap/table.h"
 
 namespace rowtap {
@@ -25,9 +26,8 @@ class TableCache {
   template <typename... More>
   [[gnu::noinline]] void find(const Table& table, const More&... more) {
     // A table that no stream made has no serial, and DDL leaves old serials behind.
-    constexpr std::size_t kMostColumns = 100'000;
     serial_ = 0;
-    if (table.serial == 0 || columns_ > kMostColumns) {
+    if (table.serial == 0 || columns_ > kMostCachedColumns) {
       texts_.clear();
       columns_ = 0;
     }

@@ -33,6 +33,8 @@ LogReader::LogReader(const LogInput& input, bool reads_on)
     capture_.set_origin(make_file_origin(input.paths, input.server, capture_.context()));
     total_bytes_ = unpacked_size(input.paths);
     if (Window& window = capture_.origin().window(); reads_on) window = Window(window.from(), Unbounded{});
+  } else if (input.server && input.follows) {
+    capture_.set_origin(make_server_origin(*input.server, capture_.context()));
   } else if (input.server) {
     open_server(*input.server, reads_on);
   } else {

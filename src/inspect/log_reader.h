@@ -19,6 +19,8 @@ struct LogInput {
   // Beside files, it tells their tables.
   std::optional<ServerAddress> server;
   StreamOptions options;
+  // The server's log is followed as by a ChangeStream: from now on, and for ever, unless the options have bounds.
+  bool follows = false;
   // Told every few MiB. `total_bytes` is zero where it is not known.
   std::function<void(std::uint64_t done_bytes, std::uint64_t total_bytes)> on_progress;
 };
@@ -33,6 +35,9 @@ class LogReader {
 
   // Pauses now and then, and where a pipe is empty if `wait` is zero.
   Step next(std::chrono::milliseconds wait = std::chrono::seconds(1));
+
+  // Has next() throw Stopped. For any thread, and for signal handlers.
+  void stop() noexcept { capture_.context().stop.raise(); }
 
   // `watcher` sees every transaction that is read, also those without changes or outside the bounds, perhaps twice.
   void watch(std::function<void(const TransactionHead&)> watcher) { watcher_ = std::move(watcher); }

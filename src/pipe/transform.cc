@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/cache_limit.h"
 #include "base/fail.h"
 #include "base/words.h"
 #include "change/value_text.h"
@@ -15,7 +16,6 @@ namespace rowtap {
 namespace {
 
 // DDL leaves the plans of old serials behind.
-constexpr std::size_t kMostCachedColumns = 50'000;
 constexpr std::size_t kMostIdleTextBytes = std::size_t{1} << 20;
 
 [[noreturn]] void refuse_partial_row(const SettingOrigin& origin, const Table& table, std::size_t column,

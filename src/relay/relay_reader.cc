@@ -1,5 +1,6 @@
 #include "relay/relay_reader.h"
 
+#include "base/cache_limit.h"
 #include "capture/planner.h"
 #include "capture/statement_records.h"
 #include "change/serial.h"
@@ -9,7 +10,6 @@ namespace {
 
 // Less than a stream takes, since there may be many readers.
 constexpr std::size_t kMemoryBytes = std::size_t{2} << 20;
-constexpr std::size_t kMostPlannedColumns = 30'000;
 
 }  // namespace
 
@@ -74,7 +74,7 @@ void RelayReader::take_records(Bytes bytes) {
 
 RelayReader::CachedPlan& RelayReader::plan_at(std::uint64_t offset) {
   if (const auto found = plans_.find(offset); found != plans_.end()) return found->second;
-  if (planned_columns_ > kMostPlannedColumns) {
+  if (planned_columns_ > kMostCachedColumns) {
     plans_.clear();
     planned_columns_ = 0;
   }

@@ -1,10 +1,11 @@
 #include "relay/relay_writer.h"
 
+#include "base/cache_limit.h"
+
 namespace rowtap {
 namespace {
 
 constexpr std::size_t kFrameBytes = std::size_t{256} << 10;
-constexpr std::size_t kMostPlannedColumns = 50'000;
 
 }  // namespace
 
@@ -85,7 +86,7 @@ void RelayWriter::add_transaction() {
 }
 
 void RelayWriter::write_plans(const RawTransaction& raw) {
-  if (planned_columns_ > kMostPlannedColumns) {
+  if (planned_columns_ > kMostCachedColumns) {
     plans_.clear();
     planned_columns_ = 0;
   }

@@ -1,8 +1,12 @@
 #include "schema/table_builder.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/fail.h"
+#include "base/utf8.h"
+#include "charset/name_case.h"
+#include "schema/ascii.h"
 #include "schema/key_builder.h"
 #include "schema/sql_mode.h"
 
@@ -51,9 +55,12 @@ class ColumnArranger {
     keep_generated_key_first();
 
     ColumnMoves moves(before_.columns.size());
+    std::unordered_set<std::string> taken(slots_.size());
     for (Slot& slot : slots_) {
       const std::string& name = slot.tracked.column.name;
-      if (after.column_index(name)) fail(ErrorKind::kSchema, "the known definition has a column '{}' already", name);
+      if (!taken.insert(is_ascii(name) ? to_lower(name) : lower_name(name)).second) {
+        fail(ErrorKind::kSchema, "the known definition has a column '{}' already", name);
+      }
       // Keys go to the first column that had, or now takes, the old name.
       const auto heir_of = slot.origin ? slot.origin : before_.column_index(slot.spec->replaces.value_or(name));
       if (heir_of && !moves[*heir_of]) moves[*heir_of] = after.columns.size();

@@ -1,5 +1,6 @@
 #include "schema/token_cursor.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/fail.h"
@@ -14,7 +15,8 @@ namespace {
 using Kind = Token::Kind;
 
 std::string_view cut(std::string_view& text, char separator) {
-  const std::string_view head = text.substr(0, text.find(separator));
+  // Too short for memchr to pay.
+  const std::string_view head(text.begin(), std::ranges::find(text, separator));
   text.remove_prefix(std::min(text.size(), head.size() + 1));
   return head;
 }
@@ -27,8 +29,11 @@ std::string client_text_to_utf8(std::string_view text, const Charset* charset) {
 }
 
 const Token& TokenCursor::peek(std::size_t ahead) {
-  while (tokens_.size() <= position_ + ahead) tokens_.push_back(lexer_.next());
-  return tokens_[position_ + ahead];
+  const std::size_t index = position_ + ahead;
+  if (peeked_ != nullptr && peeked_index_ == index) return *peeked_;
+  while (tokens_.size() <= index) tokens_.push_back(lexer_.next());
+  peeked_index_ = index;
+  return *(peeked_ = &tokens_[index]);
 }
 
 const Token& TokenCursor::take() {
@@ -38,8 +43,12 @@ const Token& TokenCursor::take() {
 
 // The number of tokens in the first of `choices` that fits, or zero.
 std::size_t TokenCursor::match(std::string_view choices, std::size_t ahead) {
+  const Token& first = peek(ahead);
+  if ((first.kind != Kind::kWord && first.kind != Kind::kSymbol) || first.text.empty()) return 0;
+  const char initial = to_lower(first.text.front());
   while (!choices.empty()) {
     std::string_view phrase = cut(choices, '|');
+    if (!phrase.empty() && to_lower(phrase.front()) != initial) continue;
     for (std::size_t count = 0;; ++count) {
       if (phrase.empty()) return count;
       const Token& token = peek(ahead + count);

@@ -72,6 +72,9 @@ class TokenCursor {
   const StatementContext& context_;
   // Read on demand, so that a large INSERT costs no more than its first word.
   std::deque<Token> tokens_;
+  // A parser asks about one token many times, and a deque is slow to index.
+  const Token* peeked_ = nullptr;
+  std::size_t peeked_index_ = 0;
   std::size_t position_ = 0;
   bool doubts_escapes_ = false;
 };

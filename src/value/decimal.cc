@@ -1,8 +1,6 @@
 #include "value/decimal.h"
 
 #include <array>
-#include <bit>
-#include <cstring>
 
 #include "base/digits.h"
 #include "base/fail.h"
@@ -16,6 +14,12 @@ constexpr unsigned kMaxPrecision = 9 * kGroupDigits;
 constexpr std::array<std::uint8_t, 10> kBytesForDigits = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
 constexpr std::array<std::uint32_t, 10> kPowersOfTen = {1,       10,        100,        1'000,       10'000,
                                                         100'000, 1'000'000, 10'000'000, 100'000'000, 1'000'000'000};
+
+void require_group(std::uint64_t group, unsigned digits) {
+  if (group >= kPowersOfTen[digits]) [[unlikely]] {
+    fail(ErrorKind::kCorrupt, "a DECIMAL value has a group of digits that is out of range");
+  }
+}
 
 // Groups are big-endian. The first bit of the cell is flipped, and a negative number has all its bits flipped too.
 class GroupReader {
@@ -33,9 +37,7 @@ class GroupReader {
     const std::uint32_t bits = bytes == 4 ? __builtin_bswap32(load<std::uint32_t>(next_))
                                           : byte(0) << 24 | byte(bytes / 2) << 16 | byte(bytes - 1) << 8;
     const std::uint32_t group = (bits ^ negation_ ^ sign_bit_) >> (32 - 8 * bytes);
-    if (group >= kPowersOfTen[digits]) [[unlikely]] {
-      fail(ErrorKind::kCorrupt, "a DECIMAL value has a group of digits that is out of range");
-    }
+    require_group(group, digits);
     sign_bit_ = 0;
     next_ += bytes;
     return group;
@@ -47,23 +49,14 @@ class GroupReader {
   std::uint32_t sign_bit_ = 1U << 31;
 };
 
-// Writes the last `count` of eight digits, 1 to 8, and clobbers the rest of eight bytes.
-char* write_last(char* out, std::uint64_t digits, unsigned count) noexcept {
-  const std::uint64_t text = (digits | 0x3030303030303030) >> (64 - 8 * count);
-  std::memcpy(out, &text, sizeof text);
-  return out + count;
-}
-
-char* write_nine(char* out, std::uint32_t group) noexcept {
-  *out = static_cast<char>('0' + group / 100'000'000);
-  return write_last(out + 1, eight_digits(group % 100'000'000), 8);
-}
-
-char* write_unpadded(char* out, std::uint32_t group) noexcept {
-  if (group >= 100'000'000) return write_nine(out, group);
-  // Counted apart from the conversion, so that what is written next needn't wait for it. 1233 / 4096 is log10(2).
-  const unsigned about = std::bit_width(group | 1) * 1233 >> 12;
-  return write_last(out, eight_digits(group), about + ((group | 1) >= kPowersOfTen[about] ? 1 : 0));
+// With zeros in front up to `digits`, which is 1 to 9. It may clobber the rest of ten bytes.
+[[gnu::always_inline]] inline char* write_padded(char* out, std::uint32_t group, unsigned digits) noexcept {
+  if (digits <= 3) {
+    write_three_digits(out, group * kPowersOfTen[3 - digits]);
+  } else {
+    write_nine_digits(out, group * kPowersOfTen[kGroupDigits - digits]);
+  }
+  return out + digits;
 }
 
 }  // namespace
@@ -93,14 +86,34 @@ DecimalLayout::DecimalLayout(unsigned precision, unsigned scale) {
   const bool has_fraction = (fraction_groups_ | trailing_digits_) != 0;
   *out = '-';
   out += groups.negative() && (first != 0 || has_fraction) ? 1 : 0;
-  out = write_unpadded(out, first);
-  for (; integer_groups != 0; --integer_groups) out = write_nine(out, groups.read(kGroupDigits));
+  out = write_up_to_nine_digits(out, first);
+  for (; integer_groups != 0; --integer_groups) out = write_nine_digits(out, groups.read(kGroupDigits));
   if (!has_fraction) return out;
 
   *out++ = '.';
-  for (unsigned left = fraction_groups_; left != 0; --left) out = write_nine(out, groups.read(kGroupDigits));
+  for (unsigned left = fraction_groups_; left != 0; --left) out = write_nine_digits(out, groups.read(kGroupDigits));
   if (trailing_digits_ == 0) return out;
-  return write_last(out, eight_digits(groups.read(trailing_digits_)), trailing_digits_);
+  return write_padded(out, groups.read(trailing_digits_), trailing_digits_);
+}
+
+char* DecimalLayout::write_short_text(char* out, std::uint64_t cell) const {
+  const std::uint64_t sign_bit = std::uint64_t{1} << (8 * size_ - 1);
+  const bool negative = (cell & sign_bit) == 0;
+  const std::uint64_t magnitude = (negative ? ~cell : cell) & (sign_bit - 1);
+  const unsigned fraction_bits = 8 * kBytesForDigits[trailing_digits_];
+  const std::uint64_t fraction = magnitude & ((std::uint64_t{1} << fraction_bits) - 1);
+  const std::uint64_t groups = magnitude >> fraction_bits;
+  const std::uint64_t leading = groups >> (32 * integer_groups_);
+  const std::uint64_t group = groups - (leading << (32 * integer_groups_));
+  require_group(leading, leading_digits_);
+  require_group(group, kGroupDigits);
+  require_group(fraction, trailing_digits_);
+
+  if (negative && (groups != 0 || trailing_digits_ != 0)) *out++ = '-';
+  out = write_unsigned(out, leading * kPowersOfTen[kGroupDigits * integer_groups_] + group);
+  if (trailing_digits_ == 0) return out;
+  *out++ = '.';
+  return write_padded(out, static_cast<std::uint32_t>(fraction), trailing_digits_);
 }
 
 }  // namespace rowtap

@@ -22,6 +22,10 @@ class DecimalLayout {
   // Throws ErrorKind::kCorrupt.
   char* write_text(char* out, Bytes cell) const;
 
+  // Most columns are short. write_short_text() is write_text() for their cells, read as big-endian numbers.
+  [[nodiscard]] bool is_short() const noexcept { return size_ <= 8 && integer_groups_ <= 1 && fraction_groups_ == 0; }
+  char* write_short_text(char* out, std::uint64_t cell) const;
+
  private:
   // Digits are stored in groups of nine, counted from the point, with what is left over at either end.
   std::uint8_t leading_digits_ = 0;

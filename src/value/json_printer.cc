@@ -1,12 +1,12 @@
 #include "value/json_printer.h"
 
-#include <charconv>
-#include <cstring>
 #include <string>
+#include <type_traits>
 
+#include "base/digits.h"
 #include "base/json_escape.h"
+#include "base/short_text.h"
 #include "base/utf8.h"
-#include "base/word.h"
 #include "value/json_scalar.h"
 
 namespace rowtap {
@@ -14,9 +14,9 @@ namespace {
 
 template <typename Integer>
 void append_integer(Buffer& out, Integer number) {
-  constexpr std::size_t kRoom = 20;
+  constexpr std::size_t kRoom = 24;
   char* const start = out.reserve(kRoom);
-  out.commit(std::to_chars(start, start + kRoom, number).ptr);
+  out.commit(std::is_signed_v<Integer> ? write_signed(start, number) : write_unsigned(start, number));
 }
 
 void append_literal(Buffer& out, std::uint8_t literal) {
@@ -32,20 +32,13 @@ void append_literal(Buffer& out, std::uint8_t literal) {
   }
 }
 
-// Copies a string of at most 16 bytes, if it is ASCII that needs no escape. Most keys and many values are.
+// Most keys and many values are short ASCII that needs no escape.
 bool append_if_short_and_plain(Buffer& out, std::string_view text) {
-  const std::size_t size = text.size();
-  if (size > 16) return false;
-  const std::size_t tail_start = size < 8 ? 0 : size - 8;
-  const auto head = size < 8 ? load_short_spaced(text.data(), size) : load<std::uint64_t>(text.data());
-  const auto tail = size < 8 ? head : load<std::uint64_t>(text.data() + tail_start);
-  if (has_non_ascii(head | tail) || needs_json_escape(head) || needs_json_escape(tail)) return false;
-  char* const start = out.reserve(18);
-  start[0] = '"';
-  std::memcpy(start + 1, &head, 8);
-  std::memcpy(start + 1 + tail_start, &tail, 8);
-  start[size + 1] = '"';
-  out.commit(start + size + 2);
+  constexpr std::size_t kShortBytes = 32;
+  char* const start = out.reserve(kShortBytes + 10);
+  if (text.size() > kShortBytes || !copy_if_plain(start + 1, text)) return false;
+  start[0] = start[text.size() + 1] = '"';
+  out.commit(start + text.size() + 2);
   return true;
 }
 
@@ -90,9 +83,9 @@ void JsonPrinter::print_scalar(const JsonValue& value) {
     case JsonType::kLiteral:
       return append_literal(out_, reader.u8());
     case JsonType::kInt16:
-      return append_integer<std::int32_t>(out_, reader.read<std::int16_t>());
+      return append_integer(out_, reader.read<std::int16_t>());
     case JsonType::kUint16:
-      return append_integer<std::int32_t>(out_, reader.u16());
+      return append_integer(out_, reader.u16());
     case JsonType::kInt32:
       return append_integer(out_, reader.read<std::int32_t>());
     case JsonType::kUint32:

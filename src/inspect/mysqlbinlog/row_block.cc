@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/cache_limit.h"
 #include "base/hex.h"
 #include "binlog/query_event.h"
 #include "inspect/mysqlbinlog/log_schema.h"
@@ -166,7 +167,6 @@ void RowBlock::encode_unpacked(const Entry& entry, const RowsEvent& rows) {
 }
 
 void RowBlock::end_statement(Output& output) {
-  constexpr std::size_t kMostCompiledColumns = 100'000;
   if (!encoded_.empty()) {
     put(encoded_.end(), '\'', kEnd);
     encoded_.move_to(output);
@@ -174,7 +174,7 @@ void RowBlock::end_statement(Output& output) {
   decoded_.move_to(output);
   is_open_ = false;
   if (!left_out_.empty()) left_out_.clear();
-  if (compiled_columns_ > kMostCompiledColumns) {
+  if (compiled_columns_ > kMostCachedColumns) {
     tables_.clear();
     compiled_columns_ = 0;
   }

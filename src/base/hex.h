@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -34,10 +35,16 @@ constexpr bool uuid_has_dash_before(std::size_t byte) noexcept {
 
 // 36 characters.
 inline char* write_uuid_text(char* out, const std::array<std::uint8_t, 16>& uuid) noexcept {
+  static constexpr auto kPairs = [] {
+    std::array<std::array<char, 2>, 256> pairs{};
+    for (std::size_t byte = 0; byte < 256; ++byte) pairs[byte] = {kHexDigits[byte >> 4], kHexDigits[byte & 15]};
+    return pairs;
+  }();
 #pragma GCC unroll 16
   for (std::size_t i = 0; i < 16; ++i) {
     if (uuid_has_dash_before(i)) *out++ = '-';
-    out = write_hex(out, uuid[i]);
+    std::memcpy(out, kPairs[uuid[i]].data(), 2);
+    out += 2;
   }
   return out;
 }

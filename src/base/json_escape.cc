@@ -96,7 +96,7 @@ alignas(16) constexpr auto kBackslashShuffles = [] {
   return _mm256_movemask_epi8(special) == 0;
 }
 
-[[gnu::target("avx2")]] char* write_json_escaped_avx2(char* out, std::string_view text) noexcept {
+[[gnu::target("avx2"), gnu::noinline]] char* write_with_escapes(char* out, std::string_view text) noexcept {
   const char* from = text.data();
   std::size_t rest = text.size();
   for (; rest >= 32; from += 32, rest -= 32) {
@@ -109,17 +109,30 @@ alignas(16) constexpr auto kBackslashShuffles = [] {
       out = write_block(out, load16(from + 16), from + 16, 16);
     }
   }
-  // The last block overlaps bytes that were written already, and if it is plain they were written as they are.
-  if (text.size() >= 32 && is_plain(load32(from + rest - 32))) {
-    store32(out + rest - 32, load32(from + rest - 32));
-    return out + rest;
-  }
   if (rest >= 16) {
     out = write_block(out, load16(from), from, 16);
     from += 16;
     rest -= 16;
   }
   return write_block(out, load_tail(text, rest), from, rest);
+}
+
+// Most text needs no escape, so it is copied first, and done again if it does.
+[[gnu::target("avx2")]] char* write_json_escaped_avx2(char* out, std::string_view text) noexcept {
+  if (text.size() < 32) return write_with_escapes(out, text);
+  const std::size_t last = text.size() - 32;
+  const __m256i two = _mm256_set1_epi8(2);
+  const __m256i backslash = _mm256_set1_epi8('\\');
+  // Flipping bit 1 moves '"' next to the control codes. A backslash counts as zero.
+  const auto ranks = [&](std::size_t at) __attribute__((target("avx2"))) {
+    const __m256i block = load32(text.data() + at);
+    store32(out + at, block);
+    return _mm256_andnot_si256(_mm256_cmpeq_epi8(block, backslash), block ^ two);
+  };
+  __m256i lowest = ranks(last);
+  for (std::size_t at = 0; at < last; at += 32) lowest = _mm256_min_epu8(lowest, ranks(at));
+  const __m256i special = _mm256_subs_epu8(_mm256_set1_epi8(0x21), lowest);
+  return _mm256_testz_si256(special, special) != 0 ? out + text.size() : write_with_escapes(out, text);
 }
 
 #endif

@@ -55,7 +55,7 @@ GtidEvent parse_mysql_gtid(const Event& event) {
 }
 
 // A message of MySQL's serialization library: version, size and last required field, then fields by rising number.
-GtidEvent parse_tagged_gtid(const Event& event) {
+[[gnu::noinline]] GtidEvent parse_tagged_gtid(const Event& event) {
   enum Field { kUuid = 1, kNumber, kTag, kLastCommitted, kSequenceNumber, kImmediateTime, kOriginalTime };
   constexpr std::uint64_t kFieldCount = 12;
   ByteReader reader(event.body);

@@ -225,13 +225,17 @@ void LogCursor::open(State state) {
   state_ = state;
   starts_transaction_ = true;
   ++transaction_count_;
-  // Reusing the name's memory keeps a transaction free of allocations.
-  std::string file = std::move(transaction_.start.file);
-  file = position_.file;
-  transaction_ = {.start = {std::move(file), event_offset_},
-                  .server_id = event_.server_id,
-                  .commit_micros = event_.timestamp * kMicrosPerSecond,
-                  .follows_a_skip = std::exchange(has_skipped_, false)};
+  // Field by field, which reuses the name's memory. The binding fails to compile if one is forgotten.
+  auto& [start, gtid, server_id, commit_micros, precise_time, first_statement_time, uncommitted_alter, beheaded,
+         follows_a_skip] = transaction_;
+  start.file = position_.file;
+  start.offset = event_offset_;
+  gtid.reset();
+  server_id = event_.server_id;
+  commit_micros = event_.timestamp * kMicrosPerSecond;
+  first_statement_time = 0;
+  precise_time = uncommitted_alter = beheaded = false;
+  follows_a_skip = std::exchange(has_skipped_, false);
 }
 
 void LogCursor::close() noexcept {

@@ -56,7 +56,7 @@ std::string_view parse_rows_query(const Event& event) {
 }
 
 // One byte with the high bit set and the length's width in its low three, the big-endian length, then zlib.
-Bytes unpack_mariadb_tail(Bytes packed, Buffer& scratch) {
+[[gnu::noinline]] Bytes unpack_mariadb_tail(Bytes packed, Buffer& scratch) {
   ByteReader reader(packed);
   const unsigned header = reader.u8();
   if ((header & 0xf0) != 0x80) fail(ErrorKind::kCorrupt, "the compressed event names an unknown algorithm");

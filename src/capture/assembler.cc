@@ -211,8 +211,10 @@ void Assembler::take_query(const Event& event, const LogCursor& cursor) {
     framing_.begin_size = cursor.event().size;
     return;
   }
-  if (query.sql == "COMMIT" || cursor.transaction().uncommitted_alter) return;
+  if (query.sql != "COMMIT" && !cursor.transaction().uncommitted_alter) take_statement(event, query, cursor);
+}
 
+[[gnu::noinline]] void Assembler::take_statement(const Event& event, const QueryEvent& query, const LogCursor& cursor) {
   const StatementContext context = context_of(event, query, cursor, schemas_->options().lower_case_table_names);
   default_database_ = as_valid_utf8(query.database);
   Statement statement = parse_statement(query.sql, context);

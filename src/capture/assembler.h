@@ -72,6 +72,7 @@ class Assembler {
   void take_rows(const Event& event, const LogCursor& cursor);
   void take_rows_query(const Event& event, const LogCursor& cursor);
   void take_query(const Event& event, const LogCursor& cursor);
+  void take_statement(const Event& event, const QueryEvent& query, const LogCursor& cursor);
   void take_ddl(const Statement& statement, bool failed, const StatementContext& context, const LogCursor& cursor);
   void warn_of_temporary_table(const Statement& truncate, const LogCursor& cursor) const;
   void take_dml(const std::string& sql, const std::optional<ObjectName>& target, const StatementContext& context,

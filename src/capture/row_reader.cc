@@ -148,7 +148,7 @@ void RowReader::read_row(RowCursor& rows, Value* values) {
 }
 
 // Most cells of an update are unchanged, and are decoded once.
-void RowReader::read_update(RowCursor& rows, Value* before) {
+[[gnu::flatten, gnu::noinline]] void RowReader::read_update(RowCursor& rows, Value* before) {
   const std::span<const CellPlan> cells = plan_->cells;
   Value* const after = before + plan_->slots;
   if (cells_before_.size() < cells.size()) cells_before_.resize(cells.size());
@@ -182,7 +182,7 @@ void RowReader::read_update(RowCursor& rows, Value* before) {
   rows.rest_ = reader;
 }
 
-void RowReader::read_image(RowCursor& rows, const ImageColumns& columns, Value* values) {
+[[gnu::flatten, gnu::noinline]] void RowReader::read_image(RowCursor& rows, const ImageColumns& columns, Value* values) {
   const CellPlan* const cells = plan_->cells.data();
   ByteReader reader = rows.rest_;
   walk_image(
@@ -195,7 +195,7 @@ void RowReader::read_image(RowCursor& rows, const ImageColumns& columns, Value* 
   rows.rest_ = reader;
 }
 
-void RowReader::read_partial_update(RowCursor& rows, Value* values) {
+[[gnu::noinline]] void RowReader::read_partial_update(RowCursor& rows, Value* values) {
   const std::vector<CellPlan>& cells = plan_->cells;
   documents_.assign(cells.size(), {});
   ByteReader before = rows.rest_;
@@ -293,7 +293,7 @@ void RowReader::read_partial_update(RowCursor& rows, Value* values) {
   }
 }
 
-Value RowReader::read_string(const CellPlan& cell, Bytes bytes) {
+[[gnu::noinline]] Value RowReader::read_string(const CellPlan& cell, Bytes bytes) {
   using enum CellReader;
   if (cell.compressed && cell.reader != kSkip) {
     scratch_.clear();
@@ -335,7 +335,7 @@ Value RowReader::read_string(const CellPlan& cell, Bytes bytes) {
   }
 }
 
-Value RowReader::read_text(const CellPlan& cell, std::string_view text) {
+[[gnu::noinline]] Value RowReader::read_text(const CellPlan& cell, std::string_view text) {
   const bool is_utf8_already = cell.charset->keeps_ascii() && is_ascii(text);
   // Into sjis, a backslash converts to another code than it came from.
   if (keeps_stored_bytes_ && (!is_utf8_already || text.find('\\') != std::string_view::npos)) {
@@ -362,7 +362,7 @@ Value RowReader::read_enum(const CellPlan& cell, std::uint64_t ordinal) {
   return Value::of_string(Kind::kEnum, ordinal == 0 ? std::string_view() : label_of(cell, ordinal - 1), ordinal);
 }
 
-Value RowReader::read_set(const CellPlan& cell, std::uint64_t bits) {
+[[gnu::noinline]] Value RowReader::read_set(const CellPlan& cell, std::uint64_t bits) {
   scratch_.clear();
   for (std::uint64_t rest = bits; rest != 0; rest &= rest - 1) {
     // As on the server, an empty label at the front leaves no comma.
@@ -372,7 +372,7 @@ Value RowReader::read_set(const CellPlan& cell, std::uint64_t bits) {
   return keep_scratch(Kind::kSet, bits);
 }
 
-const std::string& RowReader::label_of(const CellPlan& cell, std::uint64_t index) const {
+[[gnu::noinline]] const std::string& RowReader::label_of(const CellPlan& cell, std::uint64_t index) const {
   if (index >= cell.column->labels.size()) [[unlikely]] {
     fail(ErrorKind::kSchema,
          "column {} holds a label that its known definition lacks; pass --schema with a dump from that time",

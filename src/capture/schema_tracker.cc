@@ -27,7 +27,8 @@ SchemaTracker::CachedPlan& SchemaTracker::plan_for(Bytes table_description, Serv
   if (server != planned_for_ || planned_columns_ > kMostCachedColumns) drop_plans();
   planned_for_ = server;
   const std::string_view key = as_text(table_description);
-  if (const auto found = plans_.find(key); found != plans_.end()) return found->second;
+  if (last_plan_ != nullptr && last_plan_->first == key) return last_plan_->second;
+  if (const auto found = plans_.find(key); found != plans_.end()) return (last_plan_ = &*found)->second;
   auto plan = compile(table_description, server);
   planned_columns_ += plan->cells.size() + 1;
   return plans_.emplace(key, CachedPlan{std::move(plan)}).first->second;
@@ -160,6 +161,7 @@ void SchemaTracker::forget(const Statement& statement, const std::string& reason
 
 void SchemaTracker::drop_plans() noexcept {
   plans_.clear();
+  last_plan_ = nullptr;
   planned_columns_ = 0;
 }
 

@@ -88,6 +88,7 @@ class SchemaTracker {
   Catalog before_start_;
   // By the table map's bytes, for this catalog and this server. Table ids are reused, so they can't be the key.
   std::unordered_map<std::string, CachedPlan, TextHash, std::equal_to<>> plans_;
+  std::pair<const std::string, CachedPlan>* last_plan_ = nullptr;
   std::size_t planned_columns_ = 0;
   ServerVersion planned_for_;
   std::set<ObjectName> planned_tables_;

@@ -6,16 +6,8 @@ namespace rowtap {
 namespace {
 
 constexpr std::size_t kParkedBytes = std::size_t{64} << 10;
-constexpr std::size_t kStepBytes = std::size_t{256} << 10;
 
 }  // namespace
-
-void Spool::append(Record record, std::initializer_list<Bytes> pieces) {
-  for (const Bytes piece : pieces) record.size += piece.size();
-  if (memory_.size() + record.size > (file_.is_open() ? kStepBytes : most_in_memory_)) spill();
-  memory_.append(std::as_bytes(std::span(&record, 1)));
-  for (const Bytes piece : pieces) memory_.append(piece);
-}
 
 void Spool::spill() {
   if (memory_.empty()) return;

@@ -44,7 +44,12 @@ class Spool {
   explicit Spool(std::size_t most_in_memory) noexcept : most_in_memory_(most_in_memory) {}
 
   // Sets the record's size from the pieces.
-  void append(Record record, std::initializer_list<Bytes> pieces = {});
+  [[gnu::always_inline]] void append(Record record, std::initializer_list<Bytes> pieces = {}) {
+    for (const Bytes piece : pieces) record.size += piece.size();
+    if (memory_.size() + record.size > (file_.is_open() ? kStepBytes : most_in_memory_)) spill();
+    memory_.append(std::as_bytes(std::span(&record, 1)));
+    for (const Bytes piece : pieces) memory_.append(piece);
+  }
   [[nodiscard]] std::uint64_t size() const noexcept { return spilled_bytes_ + memory_.size(); }
   [[nodiscard]] std::size_t memory_bytes() const noexcept { return memory_.capacity() + read_back_.capacity(); }
   // `size` is an earlier size().
@@ -57,6 +62,8 @@ class Spool {
   Bytes read_from(std::uint64_t offset);
 
  private:
+  static constexpr std::size_t kStepBytes = std::size_t{256} << 10;
+
   void spill();
 
   std::size_t most_in_memory_ = std::size_t{8} << 20;

@@ -1,5 +1,7 @@
 #include "capture/transaction_decoder.h"
 
+#include <memory>
+
 #include "base/fail.h"
 #include "binlog/fail_at.h"
 
@@ -94,7 +96,7 @@ bool TransactionDecoder::is_full() const noexcept {
 }
 
 // Leaves at least one change unless the transaction is exhausted.
-void TransactionDecoder::fill() {
+[[gnu::flatten]] void TransactionDecoder::fill() {
   changes_.clear();
   values_used_ = 0;
   arena_.clear();
@@ -118,7 +120,9 @@ bool TransactionDecoder::next_record() {
   if (records_.at_end()) {
     // Changes point into the piece that was read last, so a batch ends with it.
     if (!changes_.empty() || spool_offset_ == raw_->records.size()) return false;
-    if (rows_query_.data() != carried_rows_query_.data()) rows_query_ = carried_rows_query_ = rows_query_;
+    if (!rows_query_.empty() && rows_query_.data() != carried_rows_query_.data()) {
+      rows_query_ = carried_rows_query_ = rows_query_;
+    }
     records_ = ByteReader(raw_->records.read_from(spool_offset_));
     spool_offset_ += records_.remaining();
   }
@@ -157,7 +161,7 @@ void TransactionDecoder::start_rows(ByteReader payload) {
     warnings_->warn(fmt::format("{}:{}: {}", raw_->file, record_.event_offset, plan.warning));
   }
   const Bytes columns = payload.take(column_bitmap_bytes(record_.rows_kind, plan.cells.size()));
-  rows_ = RowCursor(plan, record_.rows_kind, columns, payload.rest());
+  std::construct_at(&rows_, plan, record_.rows_kind, columns, payload.rest());
   row_index_ = 0;
 
   const Table& table = plan.table();
@@ -170,7 +174,7 @@ void TransactionDecoder::start_rows(ByteReader payload) {
   blank_.skips_foreign_keys = record_.flag;
 }
 
-void TransactionDecoder::add_statement(ByteReader payload) {
+[[gnu::noinline]] void TransactionDecoder::add_statement(ByteReader payload) {
   Change& change = changes_.emplace_back(Change{.operation = record_.operation,
                                                 .drops = record_.flag,
                                                 .seq = seq_++,

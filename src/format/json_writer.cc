@@ -62,16 +62,21 @@ class NativeLayout : public Layout {
   [[gnu::noinline]] void prepare(const Transaction& transaction) {
     transaction_serial_ = transaction.serial;
     before_seq_.assign([&](Buffer& out) {
-      char* next = write_literal(out.reserve(kScalarTextRoom + 8), R"(,"ts":")");
-      out.commit(write_timestamp(next, transaction.commit_time, transaction.has_microseconds ? 6 : 0));
-      time_size_ = out.size() + 1;
-      append_json_field(out, R"(","tx":)", transaction.id);
+      char* next = write_literal(out.reserve(kScalarTextRoom + 24), R"(,"ts":")");
+      next = write_timestamp(next, transaction.commit_time, transaction.has_microseconds ? 6 : 0);
+      time_size_ = static_cast<std::size_t>(next - out.data()) + 1;
+      out.commit(write_literal(next, R"(","tx":)"));
+      append_json_string(out, transaction.id);
       out.append(R"(,"seq":)");
     });
-    after_seq_.assign([&](Buffer& out) {
-      append_json_field(out, R"(,"pos":)", transaction.file);
-      out.data()[out.size() - 1] = ':';
-      out.commit(write_literal(write_unsigned(out.reserve(kScalarTextRoom + 1), transaction.offset), "\""));
+    if (transaction.file != file_ || after_seq_.text().empty()) {
+      file_ = transaction.file;
+      after_seq_.assign([&](Buffer& out) { append_json_field(out, R"(,"pos":)", file_); });
+      file_size_ = after_seq_.text().size() - 1;
+    }
+    after_seq_.assign_behind(file_size_, [&](Buffer& out) {
+      char* const next = write_literal(out.reserve(kScalarTextRoom), ":");
+      out.commit(write_literal(write_unsigned(next, transaction.offset), "\""));
     });
   }
 
@@ -172,6 +177,9 @@ class NativeLayout : public Layout {
   // How much of before_seq_ is the `ts` field.
   std::size_t time_size_ = 0;
   Snippet after_seq_;
+  // The file that after_seq_ names, and where its name ends there.
+  std::string file_;
+  std::size_t file_size_ = 0;
   TableCache<TableText> tables_;
 };
 

@@ -27,7 +27,12 @@ class Snippet {
   // Replaces the text with what `compose` appends to a buffer.
   template <typename Compose>
   void assign(Compose compose) {
-    text_.clear();
+    assign_behind(0, compose);
+  }
+  // The same for what follows the first `kept` bytes.
+  template <typename Compose>
+  void assign_behind(std::size_t kept, Compose compose) {
+    text_.truncate(kept);
     compose(text_);
     std::memset(text_.reserve(kSnippetBlockBytes), 0, kSnippetBlockBytes);
   }

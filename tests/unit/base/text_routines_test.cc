@@ -13,6 +13,7 @@
 #include "base/base64.h"
 #include "base/fail.h"
 #include "base/json_escape.h"
+#include "base/short_text.h"
 #include "base/utf8.h"
 #include "support/hex.h"
 
@@ -79,7 +80,7 @@ std::string_view fault_on(std::string_view original) {
   const std::vector<char> exact(original.begin(), original.end());
   const std::string_view text(exact.data(), exact.size());
   const bool ascii = std::all_of(text.begin(), text.end(), [](char byte) { return (byte & 0x80) == 0; });
-  if (is_ascii(text) != ascii || is_ascii_portable(text) != ascii) return "is_ascii";
+  if (is_ascii(text) != ascii || is_ascii_portable(text) != ascii || is_ascii_inline(text) != ascii) return "is_ascii";
   const bool utf8 = naive_is_utf8(text);
   if (is_utf8(text) != utf8 || is_utf8_portable(text) != utf8) return "is_utf8";
   const std::string repaired = written(write_repaired_utf8, text, text.size());
@@ -88,6 +89,9 @@ std::string_view fault_on(std::string_view original) {
   for (const auto write : {write_json_escaped, write_json_escaped_portable}) {
     if (written(write, text, json_escaped_room(text.size())) != escaped) return "write_json_escaped";
   }
+  std::vector<char> copy(text.size() + 8);
+  const bool is_plain = copy_if_plain(copy.data(), text);
+  if (is_plain != (ascii && escaped == text) || std::string_view(copy.data(), text.size()) != text) return "copy_if_plain";
   for (const auto write : {write_base64, write_base64_portable}) {
     if (written(write, as_bytes(text), base64_size(text.size())) != openssl_base64(text)) return "write_base64";
   }

@@ -19,6 +19,16 @@ std::string text_of(unsigned precision, unsigned scale, std::string_view cell) {
   return {out.data(), DecimalLayout(precision, scale).write_text(out.data(), as_bytes({exact.data(), exact.size()}))};
 }
 
+// By the way for short columns, where that applies.
+std::string quick_text_of(unsigned precision, unsigned scale, std::string_view cell) {
+  const DecimalLayout layout(precision, scale);
+  if (!layout.is_short()) return text_of(precision, scale, cell);
+  std::uint64_t number = 0;
+  for (const char byte : cell) number = number << 8 | static_cast<std::uint8_t>(byte);
+  std::vector<char> out(DecimalLayout::kTextRoom);
+  return {out.data(), layout.write_short_text(out.data(), number)};
+}
+
 TEST(Decimal, ReadsCellsAsTheServersShowThem) {
   struct Case {
     unsigned precision, scale;
@@ -41,6 +51,7 @@ TEST(Decimal, ReadsCellsAsTheServersShowThem) {
        }) {
     EXPECT_EQ(DecimalLayout(c.precision, c.scale).size(), c.hex.size() / 2) << c.text;
     EXPECT_EQ(text_of(c.precision, c.scale, from_hex(c.hex)), c.text);
+    EXPECT_EQ(quick_text_of(c.precision, c.scale, from_hex(c.hex)), c.text);
   }
 }
 
@@ -79,6 +90,7 @@ TEST(Decimal, ReadsBackRandomNumbersOfEveryLayout) {
         expected += first == std::string::npos ? "0" : integer.substr(first);
         if (scale != 0) expected += "." + fraction;
         ASSERT_EQ(text_of(precision, scale, encode(integer, fraction, negative)), expected);
+        ASSERT_EQ(quick_text_of(precision, scale, encode(integer, fraction, negative)), expected);
       }
     }
   }
@@ -89,9 +101,11 @@ TEST(Decimal, RefusesWhatNoServerWrites) {
   EXPECT_THROW(DecimalLayout(4, 5), Error);
   EXPECT_THROW(DecimalLayout(82, 0), Error);
   EXPECT_THROW(text_of(4, 2, from_hex("80")), Error);
-  EXPECT_THROW(text_of(4, 2, from_hex("e400")), Error);      // 100 in the place of two digits.
-  EXPECT_THROW(text_of(4, 2, from_hex("8064")), Error);      // The same behind the point.
-  EXPECT_THROW(text_of(9, 0, from_hex("bb9aca00")), Error);  // 10^9 in the place of nine.
+  for (const auto read : {text_of, quick_text_of}) {
+    EXPECT_THROW(read(4, 2, from_hex("e400")), Error);      // 100 in the place of two digits.
+    EXPECT_THROW(read(4, 2, from_hex("8064")), Error);      // The same behind the point.
+    EXPECT_THROW(read(9, 0, from_hex("bb9aca00")), Error);  // 10^9 in the place of nine.
+  }
 }
 
 }  // namespace

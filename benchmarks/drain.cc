@@ -1,5 +1,5 @@
 // The speed limit of a live stream: asks a server on loopback for its binlog and throws the bytes away.
-//   g++ -O2 drain.cc -o drain $(mariadb_config --cflags --libs) && ./drain PORT FILE
+//   drain PORT FILE
 // With "gtid" for FILE it asks a MySQL server for every transaction, by COM_BINLOG_DUMP_GTID.
 #include <mysql.h>
 

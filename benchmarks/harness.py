@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -14,22 +15,29 @@ sys.path.append(str(Path(__file__).parents[1] / "tests" / "blackbox"))
 
 from canal_tools import JavaClient, OriginalServer
 from http_receiver import Receiver
+from java_tools import cached, class_path, run_installer
 from kafka_server import Kafka
 from redis_servers import Redis
-from servers import FLAVORS, Server, free_port, program
+from servers import DIE_WITH_PARENT, FLAVORS, PASSWORD, USER, NotInstalled, Server, free_port, program
 
 from service import Service
 
 __all__ = [
+    "DIE_WITH_PARENT",
     "FLAVORS",
+    "PASSWORD",
+    "USER",
     "Command",
     "JavaClient",
     "Kafka",
+    "NotInstalled",
     "OriginalServer",
     "Receiver",
     "Redis",
     "Server",
     "Service",
+    "cached",
+    "class_path",
     "count_rows",
     "free_port",
     "peak_mib",
@@ -38,6 +46,8 @@ __all__ = [
     "process_file",
     "process_peak_mib",
     "readers",
+    "run_installer",
+    "scratch_folder",
     "service_peak_mib",
 ]
 
@@ -52,6 +62,12 @@ def readers(rowtap: str, server: Server, first: str, end: str) -> tuple[Command,
         [rowtap, "decode", *server.binlogs(first, end)],
         [rowtap, "tail", "--source", source, "--from", f"{first}:4", "--until", "end"],
     )
+
+
+def scratch_folder() -> "tempfile.TemporaryDirectory[str]":
+    """In memory if there is room, so that no disk is still writing during the next run."""
+    has_room = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 6 << 30
+    return tempfile.TemporaryDirectory(dir="/dev/shm" if has_room else None)
 
 
 def count_rows(command: Command) -> int:

@@ -42,7 +42,7 @@ def row_events(rowtap: Path, server: Server, first: str, table: str) -> Iterator
 
 
 def encoded(*words: str) -> bytes:
-    return (f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)).encode("ascii")
+    return b"*%d\r\n" % len(words) + b"".join(b"$%d\r\n%s\r\n" % (len(word), word) for word in map(str.encode, words))
 
 
 def commands_for(event: dict[str, Any], baseline: str) -> bytes:
@@ -114,16 +114,6 @@ def catch_up(rowtap: Path, server: Server, runs: int) -> Iterator[tuple[str, str
         yield from ((kind, name, statistics.median(ratios[name]), statistics.median(rates)) for name in baselines)
 
 
-def insert_steadily(server: Server, count: int) -> float:
-    """Returns the rate that the server allowed."""
-    with server.connect() as root, root.cursor() as sql:
-        start = time.monotonic()
-        for n in range(count):
-            time.sleep(max(0.0, start + n / TRANSACTIONS_A_SECOND - time.monotonic()))
-            sql.execute(f"INSERT INTO steady.sbtest VALUES ({workload.SBTEST_ROW.format(id=n)})")
-        return count / (time.monotonic() - start)
-
-
 def latencies(rowtap: Path, server: Server) -> tuple[list[float], float]:
     """Milliseconds for each transaction, and the transactions a second."""
     count = TRANSACTIONS_A_SECOND * LATENCY_SECONDS
@@ -136,7 +126,7 @@ def latencies(rowtap: Path, server: Server) -> tuple[list[float], float]:
         with log.open("wb") as output, subprocess.Popen(monitor, stdout=output) as process:
             try:
                 service.wait_until(lambda: log.stat().st_size, "MONITOR")
-                rate = insert_steadily(server, count)
+                rate = workload.insert_steadily(server, count, TRANSACTIONS_A_SECOND)
                 service.wait_until(lambda: f'"row:{count - 1}"' in log.read_text(), "the last row")
             finally:
                 process.kill()

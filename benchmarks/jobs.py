@@ -1,0 +1,100 @@
+"""The jobs in which rowtap and its peers write changes out, or only decode them."""
+
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import peer_tools
+import workload
+from contest import Contest, Entrant, OneShot, hold, resident, start_peer, tally_lines
+from harness import Command
+from stage import Stage, output_lines, staged
+
+Installers = dict[str, Callable[[], list[str]]]
+
+FILE_PEERS: Installers = {
+    "go-mysql": peer_tools.go_mysql,
+    "binlog-connector-java": peer_tools.java_connector,
+    "mysql_common": peer_tools.mysql_common,
+}
+LIVE_PEERS: Installers = {
+    "go-mysql canal": peer_tools.go_mysql,
+    "Debezium": peer_tools.debezium,
+    "python-mysql-replication": peer_tools.python_replication,
+}
+SENDING = "receiving alone"
+TWO_THREADS = "rowtap --threads 2"
+TENFOLD = "{}, ten times the workload"
+
+
+def _peers(stack: ExitStack, installers: Installers, task: dict[str, object]) -> list[Entrant]:
+    tally = None if task["job"] == "decode" else tally_lines
+    return [Entrant(name, start_peer(stack, install, task), tally) for name, install in installers.items()]
+
+
+def _tally_matches(pattern: bytes, path: Path) -> list[int]:
+    ids = [int(found[1]) for found in re.finditer(pattern, path.read_bytes())]
+    return [len(ids), sum(ids)]
+
+
+def _digest(command: Command) -> bytes:
+    digest = hashlib.sha256()
+    for line in output_lines(command):
+        digest.update(line)
+    return digest.digest()
+
+
+def decode(stage: Stage, runs: int) -> Contest:
+    with ExitStack() as stack:
+        ours = Entrant("rowtap", stack.enter_context(resident([stage.build / "read_values", *stage.files])))
+        return hold([ours, *_peers(stack, FILE_PEERS, stage.task("decode"))], stage.expected, runs)
+
+
+def to_json(stage: Stage, runs: int) -> Contest:
+    if _digest(stage.decode()) != _digest(stage.decode("--threads", "2")):
+        sys.exit(f"{stage.name}: decode prints something else with two threads")
+    statements = partial(_tally_matches, rb"\n### (?:INSERT|UPDATE|DELETE) .*\n.*\n###   @1=(\d+)")
+    with ExitStack() as stack:
+        entrants = [
+            Entrant("rowtap", OneShot(stage.decode()), tally_lines),
+            Entrant(TWO_THREADS, OneShot(stage.decode("--threads", "2")), tally_lines),
+            *_peers(stack, FILE_PEERS, stage.task("json")),
+            Entrant("mysqlbinlog", OneShot(stage.mysqlbinlog()), statements),
+        ]
+        return hold(entrants, stage.expected, runs)
+
+
+def live(stage: Stage, runs: int) -> Contest:
+    with ExitStack() as stack:
+        entrants = [
+            Entrant("rowtap", OneShot(stage.tail()), tally_lines),
+            Entrant(SENDING, OneShot([stage.build / "drain", str(stage.server.port), stage.first]), is_limit=True),
+            *_peers(stack, LIVE_PEERS, stage.task("live")),
+        ]
+        return hold(entrants, stage.expected, runs)
+
+
+def snapshot(stage: Stage, runs: int) -> Contest:
+    expected = stage.count_and_sum("id")
+    ours: Command = [stage.rowtap, "snapshot", "--source", stage.url, "--include", stage.name]
+    with ExitStack() as stack:
+        entrants = [
+            Entrant("rowtap", OneShot(ours), tally_lines),
+            *_peers(stack, {"Debezium": peer_tools.debezium}, stage.task("snapshot") | {"changes": expected[0]}),
+            Entrant("mysqldump", OneShot(stage.mysqldump()), partial(_tally_matches, rb"(?:VALUES |\),)\((\d+),")),
+        ]
+        return hold(entrants, expected, runs)
+
+
+def growth(stage: Stage, runs: int) -> Contest:
+    with staged(stage.build, stage.name, 10 * stage.changes / workload.CHANGES[stage.name]) as large:
+        entrants = [
+            Entrant(title.format(name), OneShot(command(each)), tally_lines, expected=each.expected)
+            for name, command in (("decode", Stage.decode), ("tail", Stage.tail))
+            for title, each in (("{}", stage), (TENFOLD, large))
+        ]
+        return hold(entrants, stage.expected, runs)

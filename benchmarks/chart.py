@@ -1,4 +1,4 @@
-"""The job of turning files into JSON as an SVG bar chart: a panel for each workload, in multiples of the fastest peer."""
+"""The `json` job as an SVG bar chart: a panel for each workload, in multiples of the fastest peer."""
 
 from collections.abc import Iterator
 

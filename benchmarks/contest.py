@@ -1,8 +1,8 @@
 """Runs programs on the same work in turn, checks what they deliver, and takes their time and memory.
 
 A peer is a Resident: it is started once, with the path of its task as JSON, so that it can warm up. For each line of
-its input, which names a file to write to or a Redis port, it does the task and prints three lines: `begun`; the number of
-changes, and for a job without output the sum of their ids; and `idle`. The clocks run from the first to the second.
+its input, which names a file to write to or a Redis port, it does the task and prints three lines: `begun`; the number
+of changes, and for a job without output the sum of their ids; and `idle`. The clocks run from the first to the second.
 """
 
 import json

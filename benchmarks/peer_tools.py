@@ -30,7 +30,9 @@ def go_mysql() -> list[str]:
 
 
 def mysql_common() -> list[str]:
-    return [str(_built("rust", "cargo", "build", "--release", "--quiet", "--target-dir=target") / "target/release/peer")]
+    return [
+        str(_built("rust", "cargo", "build", "--release", "--quiet", "--target-dir=target") / "target/release/peer")
+    ]
 
 
 def _java(main: str, *artifacts: str) -> list[str]:

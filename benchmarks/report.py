@@ -18,8 +18,8 @@ HEADINGS = {
     "growth": "Growth",
 }
 NOT_MEASURED = "not measured"
-LEGEND = """Each cell has thousands of changes per second, thousands per CPU-second, and the peak memory in MiB: medians,
-with half of the distance between the lowest and the highest run."""
+LEGEND = """Each cell has thousands of changes per second, thousands per CPU-second, and the peak memory in MiB:
+medians, with half of the distance between the lowest and the highest run."""
 
 
 def rounded(number: float) -> str:
@@ -89,7 +89,9 @@ def _latency_table(runs: dict[str, list[list[float]]]) -> str:
 def markdown(results: Results, verdicts: list[Verdict]) -> str:
     names = [name for name in workload.CHANGES if any(verdict.workload == name for verdict in verdicts)]
     blocks = [f"Measured on {results.machine}.", LEGEND]
-    blocks += [_job_table(heading, results.contests[job]) for job, heading in HEADINGS.items() if job in results.contests]
+    blocks += [
+        _job_table(heading, results.contests[job]) for job, heading in HEADINGS.items() if job in results.contests
+    ]
     blocks += [_latency_table(results.latency)] if results.latency else []
     blocks += _target_table(verdicts, names, [f"`{name}`" for name in names])
     blocks += _target_table(verdicts, [""], ["Result"])

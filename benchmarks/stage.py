@@ -56,7 +56,17 @@ class Stage:
         return [self.rowtap, "decode", *flags, *self.files]
 
     def tail(self, *flags: str) -> Command:
-        return [self.rowtap, "tail", *flags, "--source", self.url, "--from", f"{self.first}:4", "--until", f"{self.end}:4"]
+        return [
+            self.rowtap,
+            "tail",
+            *flags,
+            "--source",
+            self.url,
+            "--from",
+            f"{self.first}:4",
+            "--until",
+            f"{self.end}:4",
+        ]
 
     def columns(self) -> dict[str, list[str]]:
         tables: dict[str, list[str]] = {}

@@ -61,7 +61,10 @@ TARGETS = [
     Target("json", "`--threads 2`: times one thread", _least_of(["rowtap"], WALL, over=TWO_THREADS), {"mixed": 1.6}),
     Target("live", "Live to JSON: times the fastest peer", _least_of([*LIVE_PEERS], WALL), _everywhere(4)),
     Target(
-        "live", "Live to JSON: times the server's sending speed", _least_of([SENDING], WALL), {"bulk": 0.85, "oltp": 0.85}
+        "live",
+        "Live to JSON: times the server's sending speed",
+        _least_of([SENDING], WALL),
+        {"bulk": 0.85, "oltp": 0.85},
     ),
     Target("redis", "Live to Redis: times go-mysql", _least_of(["go-mysql"], WALL), _everywhere(1)),
     Target("redis", "Live to Redis: times go-mysql, per CPU-second", _least_of(["go-mysql"], CPU), _everywhere(3)),
@@ -70,7 +73,9 @@ TARGETS = [
     *_growth("decode"),
     *_growth("tail"),
     *(
-        Target("pipes", f"Ten pipes over one: {what}", _least_of(["ten pipes"], cost, "one pipe"), _everywhere(10), True)
+        Target(
+            "pipes", f"Ten pipes over one: {what}", _least_of(["ten pipes"], cost, "one pipe"), _everywhere(10), True
+        )
         for what, cost in (("time", WALL), ("CPU time", CPU), ("memory", MEMORY))
     ),
 ]

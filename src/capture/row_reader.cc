@@ -182,7 +182,8 @@ void RowReader::read_row(RowCursor& rows, Value* values) {
   rows.rest_ = reader;
 }
 
-[[gnu::flatten, gnu::noinline]] void RowReader::read_image(RowCursor& rows, const ImageColumns& columns, Value* values) {
+[[gnu::flatten, gnu::noinline]] void RowReader::read_image(RowCursor& rows, const ImageColumns& columns,
+                                                           Value* values) {
   const CellPlan* const cells = plan_->cells.data();
   ByteReader reader = rows.rest_;
   walk_image(

@@ -91,7 +91,8 @@ std::string_view fault_on(std::string_view original) {
   }
   std::vector<char> copy(text.size() + 8);
   const bool is_plain = copy_if_plain(copy.data(), text);
-  if (is_plain != (ascii && escaped == text) || std::string_view(copy.data(), text.size()) != text) return "copy_if_plain";
+  if (is_plain != (ascii && escaped == text) || std::string_view(copy.data(), text.size()) != text)
+    return "copy_if_plain";
   for (const auto write : {write_base64, write_base64_portable}) {
     if (written(write, as_bytes(text), base64_size(text.size())) != openssl_base64(text)) return "write_base64";
   }

@@ -7,7 +7,7 @@
 namespace rowtap::cli {
 
 void ThreadFlag::add_to(Flags& command) {
-  command.number("--threads", count_, "Decode on this many threads, for the same output (default: 1)");
+  command.number("--threads", count_, "Decode on 1 to 64 threads, for the same output (default: 1)");
 }
 
 bool ThreadFlag::applies_to(const FormatFlags& format) const {

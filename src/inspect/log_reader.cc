@@ -35,6 +35,7 @@ LogReader::LogReader(const LogInput& input, bool reads_on)
     if (Window& window = capture_.origin().window(); reads_on) window = Window(window.from(), Unbounded{});
   } else if (input.server && input.follows) {
     capture_.set_origin(make_server_origin(*input.server, capture_.context()));
+    return;
   } else if (input.server) {
     open_server(*input.server, reads_on);
   } else {
@@ -61,6 +62,7 @@ bool LogReader::is_past_until() const {
 }
 
 LogReader::Step LogReader::next(std::chrono::milliseconds wait) {
+  if (!capture_.is_open()) capture_.open();
   const LogCursor& cursor = capture_.cursor();
   while (done_bytes_ < pauses_at_bytes_) {
     if (until_ && !cursor.in_transaction()) {

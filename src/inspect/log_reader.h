@@ -20,6 +20,7 @@ struct LogInput {
   std::optional<ServerAddress> server;
   StreamOptions options;
   // The server's log is followed as by a ChangeStream: from now on, and for ever, unless the options have bounds.
+  // The first next() connects, so that stop() can end that.
   bool follows = false;
   // Told every few MiB. `total_bytes` is zero where it is not known.
   std::function<void(std::uint64_t done_bytes, std::uint64_t total_bytes)> on_progress;

@@ -16,10 +16,10 @@ namespace {
 
 using Kind = TableDefinition::Kind;
 
-constexpr std::string_view kSilentObjects =
+constexpr Choices kSilentObjects =
     "USER|ROLE|SERVER|TABLESPACE|UNDO TABLESPACE|LOGFILE GROUP|INSTANCE|RESOURCE GROUP|SPATIAL REFERENCE SYSTEM";
-constexpr std::string_view kRoutines = "PROCEDURE|FUNCTION|EVENT|PACKAGE BODY|PACKAGE|LIBRARY";
-constexpr std::string_view kShapingObjects = "TABLE|TABLES|INDEX|DATABASE|SCHEMA|VIEW|SEQUENCE|TRIGGER";
+constexpr Choices kRoutines = "PROCEDURE|FUNCTION|EVENT|PACKAGE BODY|PACKAGE|LIBRARY";
+constexpr Choices kShapingObjects = "TABLE|TABLES|INDEX|DATABASE|SCHEMA|VIEW|SEQUENCE|TRIGGER";
 
 // Whether the changes take the database's character set.
 bool asks_for_default(const TableChanges& changes) { return changes.charset == "" || changes.convert_to == ""; }

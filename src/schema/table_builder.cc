@@ -49,6 +49,7 @@ class ColumnArranger {
   // Fills in the columns of `after`, and returns for each old column its new index.
   ColumnMoves arrange(TableDefinition& after) {
     choose_specs();
+    slots_.reserve(before_.columns.size() + specs_.size());
     for (std::size_t index = 0; index < before_.columns.size(); ++index) carry_over(index);
     for (const ColumnSpec* spec : specs_) place(*spec);
     tweak_new_columns();
@@ -167,7 +168,8 @@ class ColumnArranger {
 
   void place(const ColumnSpec& spec) {
     Slot slot;
-    if (const auto held = std::ranges::find(slots_, &spec, &Slot::spec); held != slots_.end()) {
+    const auto held = spec.replaces ? std::ranges::find(slots_, &spec, &Slot::spec) : slots_.end();
+    if (held != slots_.end()) {
       if (!spec.first && !spec.after) return;
       slot = std::move(*held);
       slots_.erase(held);

@@ -28,9 +28,7 @@ std::string client_text_to_utf8(std::string_view text, const Charset* charset) {
   return is_utf8(text) ? std::string(text) : Charset::named("utf8mb4", Flavor::kMySql)->to_utf8(text);
 }
 
-const Token& TokenCursor::peek(std::size_t ahead) {
-  const std::size_t index = position_ + ahead;
-  if (peeked_ != nullptr && peeked_index_ == index) return *peeked_;
+const Token& TokenCursor::token_at(std::size_t index) {
   while (tokens_.size() <= index) tokens_.push_back(lexer_.next());
   peeked_index_ = index;
   return *(peeked_ = &tokens_[index]);
@@ -41,8 +39,7 @@ const Token& TokenCursor::take() {
   return tokens_[position_++];
 }
 
-// The number of tokens in the first of `choices` that fits, or zero.
-std::size_t TokenCursor::match(std::string_view choices, std::size_t ahead) {
+std::size_t TokenCursor::match_phrases(std::string_view choices, std::size_t ahead) {
   const Token& first = peek(ahead);
   if ((first.kind != Kind::kWord && first.kind != Kind::kSymbol) || first.text.empty()) return 0;
   const char initial = to_lower(first.text.front());
@@ -59,15 +56,7 @@ std::size_t TokenCursor::match(std::string_view choices, std::size_t ahead) {
   return 0;
 }
 
-bool TokenCursor::at(std::string_view choices, std::size_t ahead) { return match(choices, ahead) > 0; }
-
-bool TokenCursor::accept(std::string_view choices) {
-  const std::size_t count = match(choices, 0);
-  position_ += count;
-  return count > 0;
-}
-
-void TokenCursor::expect(std::string_view choices) {
+void TokenCursor::expect(const Choices& choices) {
   if (!accept(choices)) reject();
 }
 

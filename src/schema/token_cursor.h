@@ -7,13 +7,13 @@
 #include <string>
 #include <string_view>
 
+#include "schema/choices.h"
 #include "schema/lexer.h"
 #include "schema/schema_edit.h"
 
 namespace rowtap {
 
-// A parser's place among a statement's tokens. A `phrase` is keywords and symbols with a space between them:
-// "IF NOT EXISTS". `choices` are phrases with a bar between them. What doesn't fit throws ErrorKind::kSchema.
+// A parser's place among a statement's tokens. What doesn't fit throws ErrorKind::kSchema.
 class TokenCursor {
  public:
   // `sql` and `context` must outlive it.
@@ -23,15 +23,21 @@ class TokenCursor {
   [[nodiscard]] const StatementContext& context() const noexcept { return context_; }
   [[nodiscard]] const ServerVersion& server() const noexcept { return context_.server; }
 
-  const Token& peek(std::size_t ahead = 0);
+  const Token& peek(std::size_t ahead = 0) {
+    return peeked_ != nullptr && peeked_index_ == position_ + ahead ? *peeked_ : token_at(position_ + ahead);
+  }
   // Never moves past the end.
   const Token& take();
   [[nodiscard]] std::size_t position() const noexcept { return position_; }
   void rewind(std::size_t position) noexcept { position_ = position; }
 
-  bool at(std::string_view choices, std::size_t ahead = 0);
-  bool accept(std::string_view choices);
-  void expect(std::string_view choices);
+  bool at(const Choices& choices, std::size_t ahead = 0) { return match(choices, ahead) > 0; }
+  bool accept(const Choices& choices) {
+    const std::size_t count = match(choices, 0);
+    position_ += count;
+    return count > 0;
+  }
+  void expect(const Choices& choices);
   bool at_name(std::size_t ahead = 0);
   bool at_end();
   // No token is left to take. Unlike at_end(), a semicolon is one, and an unclosed quote is not.
@@ -62,7 +68,12 @@ class TokenCursor {
   void doubt_escapes() noexcept { doubts_escapes_ = true; }
 
  private:
-  std::size_t match(std::string_view choices, std::size_t ahead);
+  const Token& token_at(std::size_t index);
+  // The number of tokens in the first of `choices` that fits, or zero.
+  std::size_t match(const Choices& choices, std::size_t ahead) {
+    return choices.may_start_with(peek(ahead).text[0]) ? match_phrases(choices.text(), ahead) : 0;
+  }
+  std::size_t match_phrases(std::string_view choices, std::size_t ahead);
   [[nodiscard]] std::string to_utf8(std::string_view text) const;
   [[nodiscard]] std::string fold(std::string name) const;
   const Charset* introducer();

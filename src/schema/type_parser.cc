@@ -14,10 +14,10 @@ namespace {
 
 using enum ColumnType;
 
-constexpr std::string_view kCharsetKeywords = "CHARACTER SET|CHAR SET|CHARSET";
+constexpr Choices kCharsetKeywords = "CHARACTER SET|CHAR SET|CHARSET";
 
 struct TypeName {
-  std::string_view spellings;
+  Choices spellings;
   ColumnType type;
   std::string_view charset = {};
   std::uint32_t max_bytes = 0;
@@ -100,7 +100,7 @@ TypeSpec parse_type_name(TokenCursor& in) {
     if (in.accept(name.spellings)) {
       return {.type = name.type,
               .max_bytes = name.max_bytes,
-              .name = to_lower(name.spellings.substr(0, name.spellings.find('|'))),
+              .name = to_lower(name.spellings.text().substr(0, name.spellings.text().find('|'))),
               .charset = std::string(name.charset)};
     }
   }

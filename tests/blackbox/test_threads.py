@@ -2,6 +2,7 @@
 
 import re
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -123,6 +124,17 @@ def test_tail_ends_when_its_reader_has_gone(scene, cli, backlog):
     assert b"CREATE DATABASE" in process.stdout.readline()
     process.stdout.close()
     assert process.wait(PATIENCE_SECONDS) == 0
+
+
+def test_a_signal_while_connecting_ends_tail_in_good_order(cli):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(PATIENCE_SECONDS)
+        url = f"mysql://u@127.0.0.1:{silent.getsockname()[1]}"
+        process = subprocess.Popen(cli.command("tail", "--source", url, "--threads", 2))
+        cli.kill_at_end(process)
+        with silent.accept()[0]:
+            process.terminate()
+            assert process.wait(PATIENCE_SECONDS) == 0
 
 
 def test_what_cannot_run_on_threads_is_refused(cli):

@@ -6,7 +6,7 @@ import workload
 from contest import Contest
 from jobs import TWO_THREADS
 
-TITLE = "File to JSON: changes per CPU-second. The marks are multiples of the fastest peer."
+TITLE = "File to JSON: changes per CPU-second. The marks are multiples of the fastest peer shown."
 PANEL_WIDTH, PANEL_HEIGHT, TOP = 420, 160, 36
 LABEL_WIDTH, BAR_ROOM, ROW_HEIGHT = 150, 250, 20
 OURS, THEIRS, INK, GRID = "#0969da", "#8c959f", "#1f2328", "#d0d7de"

@@ -1,4 +1,4 @@
-"""Times rowtap beside its peers, and prints Markdown tables. Exits with 1 if a target is missed or not measured.
+"""Times rowtap beside its peers, and prints Markdown tables. Exits with 1 if a target misses, or lacks a peer.
 
 docs/performance.md describes the jobs and the method. All of them take about an hour and 20 GB of disk.
 """
@@ -42,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--job", action="append", choices=[*JOBS, LATENCY], help="only these (default: all)")
     parser.add_argument("--workload", action="append", choices=workload.CHANGES, help="only these (default: all)")
-    parser.add_argument("--runs", type=int, default=5, help="timed runs of each program (default: 5)")
+    parser.add_argument("--runs", type=int, default=5, help="timed runs of each (default: 5); 0 only prints --results")
     parser.add_argument("--scale", type=float, default=1, help="times the workloads' size, from 0.01 (default: 1)")
     parser.add_argument("--results", type=Path, help="keep every run in this JSON file, beside those that it has")
     parser.add_argument("--chart", type=Path, help="draw the json job into this SVG file")
@@ -53,6 +53,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def measure(args: argparse.Namespace, results: Results) -> None:
+    results.require_like(args.scale)
     build, chosen = args.build.resolve(), args.job or [*JOBS, LATENCY]
     for name in args.workload or workload.CHANGES:
         due = [job for job in JOBS if job in chosen and name in WORKLOADS_OF.get(job, workload.CHANGES)]
@@ -79,6 +80,10 @@ def main() -> int:
     except NotInstalled as problem:
         sys.exit(str(problem))
     verdicts = targets.judge(results)
+    if not verdicts:
+        sys.exit(
+            "nothing was measured: give --runs, or --results with earlier ones, and a job that has those workloads"
+        )
     print(report.markdown(results, verdicts))
     if args.chart and "json" in results.contests:
         args.chart.write_text(chart.svg(results.contests["json"]))

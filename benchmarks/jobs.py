@@ -26,6 +26,8 @@ LIVE_PEERS: Installers = {
     "Debezium": peer_tools.debezium,
     "python-mysql-replication": peer_tools.python_replication,
 }
+# Leaner than any of those: it follows no table definitions.
+SYNCER = "go-mysql BinlogSyncer"
 SENDING = "receiving alone"
 TWO_THREADS = "rowtap --threads 2"
 TENFOLD = "{}, ten times the workload"
@@ -74,6 +76,7 @@ def live(stage: Stage, runs: int) -> Contest:
             Entrant("rowtap", OneShot(stage.tail()), tally_lines),
             Entrant(SENDING, OneShot([stage.build / "drain", str(stage.server.port), stage.first]), is_limit=True),
             *_peers(stack, LIVE_PEERS, stage.task("live")),
+            *_peers(stack, {SYNCER: peer_tools.go_mysql}, stage.task("syncer")),
         ]
         return hold(entrants, stage.expected, runs)
 

@@ -88,7 +88,7 @@ def _latency_table(runs: dict[str, list[list[float]]]) -> str:
 
 def markdown(results: Results, verdicts: list[Verdict]) -> str:
     names = [name for name in workload.CHANGES if any(verdict.workload == name for verdict in verdicts)]
-    blocks = [f"Measured on {results.machine}.", LEGEND]
+    blocks = [f"Measured on {results.machine}, at scale {results.scale:g}.", LEGEND]
     blocks += [
         _job_table(heading, results.contests[job]) for job, heading in HEADINGS.items() if job in results.contests
     ]

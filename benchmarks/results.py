@@ -23,10 +23,17 @@ def _this_machine() -> str:
 @dataclass
 class Results:
     machine: str = field(default_factory=_this_machine)
+    scale: float = 1
     # By job and workload.
     contests: dict[str, dict[str, Contest]] = field(default_factory=dict)
     # By program: for each run, the median and the 99th percentile in milliseconds.
     latency: dict[str, list[list[float]]] = field(default_factory=dict)
+
+    def require_like(self, scale: float) -> None:
+        """Ends the program if new runs would stand beside runs of another kind."""
+        if (self.contests or self.latency) and (self.machine, self.scale) != (_this_machine(), scale):
+            sys.exit(f"those results are from {self.machine} at scale {self.scale:g}; name another file")
+        self.scale = scale
 
     def save(self, path: Path | None) -> None:
         if path:
@@ -40,7 +47,7 @@ class Results:
             stored = json.loads(path.read_text())
             if stored["version"] != FORMAT_VERSION:
                 raise ValueError(f"its version is {stored['version']}")
-            results = Results(stored["machine"], latency=stored["latency"])
+            results = Results(stored["machine"], stored["scale"], latency=stored["latency"])
             for job, contests in stored["contests"].items():
                 for name, contest in contests.items():
                     samples = {who: [Sample(**run) for run in runs] for who, runs in contest["samples"].items()}

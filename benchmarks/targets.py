@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import workload
 from contest import Contest
-from jobs import FILE_PEERS, LIVE_PEERS, SENDING, TENFOLD, TWO_THREADS
+from jobs import FILE_PEERS, LIVE_PEERS, SENDING, SYNCER, TENFOLD, TWO_THREADS
 from results import Results
 from service_jobs import PIPE_MODE
 
@@ -60,9 +60,10 @@ TARGETS = [
     ),
     Target("json", "`--threads 2`: times one thread", _least_of(["rowtap"], WALL, over=TWO_THREADS), {"mixed": 1.6}),
     Target("live", "Live to JSON: times the fastest peer", _least_of([*LIVE_PEERS], WALL), _everywhere(4)),
+    Target("live", "Live to JSON: times the bare `BinlogSyncer`", _least_of([SYNCER], WALL), {}),
     Target(
         "live",
-        "Live to JSON: times the server's sending speed",
+        "Live to JSON: times receiving alone",
         _least_of([SENDING], WALL),
         {"bulk": 0.85, "oltp": 0.85},
     ),

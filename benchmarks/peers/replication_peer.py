@@ -1,6 +1,7 @@
 """The benchmark's live job done with python-mysql-replication. benchmarks/contest.py describes the protocol."""
 
 import json
+import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,7 @@ def run(task: dict[str, Any], target: str) -> int:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)
     given = json.loads(Path(sys.argv[1]).read_text())
     for path in sys.stdin:
         print("begun", flush=True)

@@ -104,6 +104,8 @@ func followWithSyncer(work *task, counted *tally) {
 	eager := &eagerHandler{counted: counted, wanted: work.Changes, done: make(chan struct{})}
 	if work.Job == "latency" {
 		config.SynchronousEventHandler = eager
+	} else {
+		config.ReadAheadBufferSize = 16 * bufferBytes
 	}
 	syncer := replication.NewBinlogSyncer(config)
 	defer func() { go syncer.Close() }()

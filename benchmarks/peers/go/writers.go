@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"strconv"
+	"unsafe"
 
 	"github.com/goccy/go-json"
 	"github.com/redis/go-redis/v9"
@@ -12,19 +13,32 @@ import (
 
 const pipelinedCommands = 1000
 
-func named(names []string, row []any) map[string]any {
+// Names the values of rows, in a map that is used again for the next row of the table.
+type namer struct {
+	work    *task
+	table   string
+	members map[string]any
+}
+
+func (n *namer) named(table string, row []any) map[string]any {
 	if row == nil {
 		return nil
 	}
-	members := make(map[string]any, len(row))
-	for i, value := range row {
-		if text, isBytes := value.([]byte); isBytes {
-			value = string(text)
-		}
-		members[names[i]] = value
+	if table != n.table {
+		n.table = table
+		clear(n.members)
 	}
-	return members
+	for i, name := range n.work.Columns[table] {
+		value := row[i]
+		if text, isBytes := value.([]byte); isBytes {
+			value = unsafe.String(unsafe.SliceData(text), len(text))
+		}
+		n.members[name] = value
+	}
+	return n.members
 }
+
+func newNamer(work *task) *namer { return &namer{work: work, members: map[string]any{}} }
 
 type line struct {
 	Operation string         `json:"op"`
@@ -41,18 +55,19 @@ type jsonWriter struct {
 	file    *os.File
 	buffer  *bufio.Writer
 	encoder *json.Encoder
+	before  *namer
+	after   *namer
 }
 
 func newJSONWriter(work *task, path string) *jsonWriter {
 	file, err := os.Create(path)
 	check(err)
 	buffer := bufio.NewWriterSize(file, bufferBytes)
-	return &jsonWriter{work, file, buffer, json.NewEncoder(buffer)}
+	return &jsonWriter{work, file, buffer, json.NewEncoder(buffer), newNamer(work), newNamer(work)}
 }
 
 func (w *jsonWriter) take(operation, table string, before, after []any) {
-	names := w.work.Columns[table]
-	change := line{operation, w.work.Database, table, named(names, before), named(names, after)}
+	change := line{operation, w.work.Database, table, w.before.named(table, before), w.after.named(table, after)}
 	check(w.encoder.EncodeWithOption(&change, quickest...))
 }
 
@@ -65,7 +80,7 @@ func (w *jsonWriter) close() {
 
 // A redisWriter fills one pipeline while Redis works on the one before.
 type redisWriter struct {
-	work     *task
+	*namer
 	client   *redis.Client
 	pipeline redis.Pipeliner
 	full     chan redis.Pipeliner
@@ -74,7 +89,7 @@ type redisWriter struct {
 
 func newRedisWriter(work *task, port string) *redisWriter {
 	client := redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + port, Protocol: 2, WriteBufferSize: bufferBytes})
-	w := &redisWriter{work, client, client.Pipeline(), make(chan redis.Pipeliner, 2), make(chan struct{})}
+	w := &redisWriter{newNamer(work), client, client.Pipeline(), make(chan redis.Pipeliner, 2), make(chan struct{})}
 	go func() {
 		for pipeline := range w.full {
 			_, err := pipeline.Exec(context.Background())
@@ -90,7 +105,7 @@ func (w *redisWriter) take(_, table string, before, after []any) {
 	if after == nil {
 		w.pipeline.Unlink(context.Background(), key(before))
 	} else {
-		value, err := json.MarshalWithOption(named(w.work.Columns[table], after), quickest...)
+		value, err := json.MarshalWithOption(w.named(table, after), quickest...)
 		check(err)
 		w.pipeline.Set(context.Background(), key(after), value, 0)
 	}

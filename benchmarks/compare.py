@@ -30,7 +30,6 @@ JOBS: dict[str, Callable[[Stage, int], Contest]] = {
     "growth": jobs.growth,
 }
 LATENCY = "latency"
-LATENCY_RUNS = 3
 # Ten times `wide` takes too long to make, and ten copies of it or of `bulk` need too much room.
 WORKLOADS_OF = {"growth": ("bulk", "mixed", "oltp"), "pipes": ("mixed", "oltp")}
 
@@ -67,7 +66,7 @@ def measure(args: argparse.Namespace, results: Results) -> None:
                 results.save(args.results)
     if LATENCY in chosen:
         print(LATENCY, file=sys.stderr)
-        results.latency = latency.measure(build, min(args.runs, LATENCY_RUNS))
+        results.latency = latency.measure(build, args.runs)
         results.save(args.results)
 
 

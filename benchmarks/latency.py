@@ -70,7 +70,7 @@ def _arrivals(reader: int, last_id: int) -> dict[int, float]:
 
 def _commits(stage: Stage) -> dict[int, float]:
     log = b"".join(output_lines(stage.mysqlbinlog()))
-    found = re.findall(rb"(?s)\toriginal_commit_timestamp=(\d+).*?\n###   @1=(-?\d+)", log)
+    found = re.findall(rb"(?s)\n# original_commit_timestamp=(\d+).*?\n###   @1=(-?\d+)", log)
     return {int(number): int(micros) / 1e6 for micros, number in found}
 
 

@@ -58,7 +58,8 @@ void Batch::require_permissions(const Write& write) {
 }
 
 void Batch::add_plain(std::string_view key) {
-  const bool goes_ahead = commands_[0][0] == "UNLINK" || is_plain_set(commands_[0]);
+  // Whether it would come before an earlier write of the run. In one MSET, a key's last value wins.
+  const bool goes_ahead = commands_[0][0] == "UNLINK" || (is_plain_set(commands_[0]) && !others_.empty());
   if (!run_keys_.insert(key) && goes_ahead) {
     close_run();
     run_keys_.insert(key);

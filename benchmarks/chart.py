@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import workload
 from contest import Contest
-from jobs import TWO_THREADS
+from jobs import TWO_PROCESSES, TWO_THREADS
 
 TITLE = "File to JSON: changes per CPU-second. The marks are multiples of the fastest peer shown."
 PANEL_WIDTH, PANEL_HEIGHT, TOP = 420, 160, 36
@@ -13,7 +13,7 @@ OURS, THEIRS, INK, GRID = "#0969da", "#8c959f", "#1f2328", "#d0d7de"
 
 
 def _multiples(contest: Contest) -> dict[str, float]:
-    names = [name for name, runs in contest.samples.items() if runs and name != TWO_THREADS]
+    names = [name for name, runs in contest.samples.items() if runs and name not in (TWO_THREADS, TWO_PROCESSES)]
     seconds = {name: contest.median(name, "cpu_seconds") for name in names}
     fastest_peer = min(spent for name, spent in seconds.items() if name != "rowtap")
     return {name: fastest_peer / seconds[name] for name in sorted(names, key=seconds.__getitem__)}

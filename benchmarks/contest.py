@@ -23,6 +23,9 @@ from harness import DIE_WITH_PARENT, Command, NotInstalled, process_peak_mib, sc
 
 WARM_UP_SECONDS = 3
 MOST_WARM_UPS = 10
+# A quick program does the work again and again for this long in each run, so that it meets as much of the machine's
+# unrest as a slow one.
+SHORTEST_RUN_SECONDS = 1
 # A program that takes longer than this for a run is given only the fewest.
 SLOW_SECONDS = 10
 FEWEST_RUNS = 3
@@ -141,7 +144,7 @@ class Entrant:
     runner: Runner | None
     # Reads the output of a run as `expected` is given. Without it, the report is compared.
     tally: Callable[[Path], list[int]] | None = None
-    # For a program that only shows a limit, and delivers no changes.
+    # For a program that only shows a limit, and whose output is not checked.
     is_limit: bool = False
     # If its work is not that of the others.
     expected: list[int] | None = None
@@ -152,7 +155,7 @@ def _refuse(entrant: Entrant, delivered: list[int], expected: list[int]) -> None
 
 
 def _check_and_warm_up(entrant: Entrant, runner: Runner, expected: list[int]) -> float:
-    """Gives the seconds of the last run."""
+    """Gives the seconds of the last pass."""
     with scratch_folder() as folder:
         output = Path(folder, "output")
         samples = [runner.run(str(output))]
@@ -162,6 +165,17 @@ def _check_and_warm_up(entrant: Entrant, runner: Runner, expected: list[int]) ->
     while sum(sample.seconds for sample in samples) < WARM_UP_SECONDS and len(samples) < MOST_WARM_UPS:
         samples.append(runner.run(os.devnull))
     return samples[-1].seconds
+
+
+def _timed_run(entrant: Entrant, runner: Runner, expected: list[int]) -> Sample:
+    passes: list[Sample] = []
+    while sum(each.seconds for each in passes) < SHORTEST_RUN_SECONDS:
+        passes.append(sample := runner.run(os.devnull))
+        if sample.report != expected[: len(sample.report)]:
+            _refuse(entrant, sample.report, expected)
+    costs = zip(*((each.seconds, each.cpu_seconds, each.peak_mib) for each in passes))
+    seconds, cpu, peak = map(statistics.fmean, costs)
+    return Sample(seconds, cpu, peak)
 
 
 def hold(entrants: list[Entrant], expected: list[int], runs: int) -> Contest:
@@ -176,7 +190,5 @@ def hold(entrants: list[Entrant], expected: list[int], runs: int) -> Contest:
     for number in range(runs):
         for entrant, runner in present:
             if number < FEWEST_RUNS or not is_slow[entrant.name]:
-                contest.samples[entrant.name].append(sample := runner.run(os.devnull))
-                if sample.report != due[entrant.name][: len(sample.report)]:
-                    _refuse(entrant, sample.report, due[entrant.name])
+                contest.samples[entrant.name].append(_timed_run(entrant, runner, due[entrant.name]))
     return contest

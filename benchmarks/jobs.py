@@ -30,6 +30,8 @@ LIVE_PEERS: Installers = {
 SYNCER = "go-mysql BinlogSyncer"
 SENDING = "receiving alone"
 TWO_THREADS = "rowtap --threads 2"
+# What the machine's second core is worth.
+TWO_PROCESSES = "two rowtaps at once"
 TENFOLD = "{}, ten times the workload"
 
 
@@ -60,10 +62,12 @@ def to_json(stage: Stage, runs: int) -> Contest:
     if _digest(stage.decode()) != _digest(stage.decode("--threads", "2")):
         sys.exit(f"{stage.name}: decode prints something else with two threads")
     statements = partial(_tally_matches, rb"\n### (?:INSERT|UPDATE|DELETE) .*\n.*\n###   @1=(\d+)")
+    twice: Command = ["sh", "-c", '"$@" & "$@" && wait $!', "sh", *stage.decode()]
     with ExitStack() as stack:
         entrants = [
             Entrant("rowtap", OneShot(stage.decode()), tally_lines),
             Entrant(TWO_THREADS, OneShot(stage.decode("--threads", "2")), tally_lines),
+            Entrant(TWO_PROCESSES, OneShot(twice), is_limit=True, expected=[2 * stage.changes]),
             *_peers(stack, FILE_PEERS, stage.task("json")),
             Entrant("mysqlbinlog", OneShot(stage.mysqlbinlog()), statements),
         ]

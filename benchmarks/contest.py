@@ -26,9 +26,8 @@ MOST_WARM_UPS = 10
 # A quick program does the work again and again for this long in each run, so that it meets as much of the machine's
 # unrest as a slow one.
 SHORTEST_RUN_SECONDS = 1
-# A program that takes longer than this for a run is given only the fewest.
-SLOW_SECONDS = 10
-FEWEST_RUNS = 3
+# By the seconds that a pass takes at least: the most timed runs that a program gets.
+FEWER_RUNS = {10: 3, 60: 1}
 
 
 @dataclass
@@ -182,13 +181,10 @@ def hold(entrants: list[Entrant], expected: list[int], runs: int) -> Contest:
     """`expected` is a count and a sum, as of ids."""
     due = {entrant.name: entrant.expected or expected for entrant in entrants}
     present = [(entrant, entrant.runner) for entrant in entrants if entrant.runner]
-    is_slow = {
-        entrant.name: _check_and_warm_up(entrant, runner, due[entrant.name]) >= SLOW_SECONDS
-        for entrant, runner in present
-    }
+    seconds = {entrant.name: _check_and_warm_up(entrant, runner, due[entrant.name]) for entrant, runner in present}
     contest = Contest({name: totals[0] for name, totals in due.items()}, {name: [] for name in due})
     for number in range(runs):
         for entrant, runner in present:
-            if number < FEWEST_RUNS or not is_slow[entrant.name]:
+            if all(number < most for least, most in FEWER_RUNS.items() if seconds[entrant.name] >= least):
                 contest.samples[entrant.name].append(_timed_run(entrant, runner, due[entrant.name]))
     return contest

@@ -11,8 +11,9 @@ DEBEZIUM = "3.7.1.Final"
 CONNECTOR = "io.debezium:mysql-binlog-connector-java:0.41.5"
 JACKSON = "com.fasterxml.jackson.core:jackson-databind:2.21.2"
 PYTHON_REPLICATION = "mysql-replication==1.0.17"
-# The collector that spends the least CPU time.
-JVM = ["java", "-XX:+UseSerialGC", "-Duser.timezone=UTC"]
+# For a peer that is judged by its CPU time, and for one that is judged by the clock.
+THRIFTY_JVM = ["-XX:+UseSerialGC"]
+QUICK_JVM = ["-XX:+UseParallelGC", "-Xms2g"]
 QUIET = ["-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "-Djava.util.logging.config.file=/dev/null"]
 
 
@@ -35,22 +36,22 @@ def mysql_common() -> list[str]:
     ]
 
 
-def _java(main: str, *artifacts: str) -> list[str]:
+def _java(main: str, tuning: list[str], *artifacts: str) -> list[str]:
     jars = class_path(*artifacts)
     source = SOURCES / "java" / f"{main}.java"
     classes = cached(
         main, jars + source.read_text(), lambda to: run_installer("javac", "-proc:none", "-cp", jars, "-d", to, source)
     )
-    return [*JVM, *QUIET, "-cp", f"{classes}:{jars}", main]
+    return ["java", *tuning, "-Duser.timezone=UTC", *QUIET, "-cp", f"{classes}:{jars}", main]
 
 
 def java_connector() -> list[str]:
-    return _java("ConnectorPeer", CONNECTOR, JACKSON)
+    return _java("ConnectorPeer", THRIFTY_JVM, CONNECTOR, JACKSON)
 
 
 def debezium() -> list[str]:
     parts = (f"io.debezium:debezium-{part}:{DEBEZIUM}" for part in ("embedded", "connector-mysql"))
-    return _java("DebeziumPeer", *parts, "org.slf4j:slf4j-simple:1.7.36")
+    return _java("DebeziumPeer", QUICK_JVM, *parts, "org.slf4j:slf4j-simple:1.7.36")
 
 
 def python_replication() -> list[str]:

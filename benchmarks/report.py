@@ -29,6 +29,8 @@ def rounded(number: float) -> str:
 
 def _with_spread(figures: list[float]) -> str:
     median = statistics.median(figures)
+    if len(figures) == 1:
+        return rounded(median)
     return f"{rounded(median)} ±{(max(figures) - min(figures)) / 2 / median:.0%}"
 
 

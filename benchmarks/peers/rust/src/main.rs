@@ -86,7 +86,8 @@ fn run(task: &Task, target: &str) -> Result<(u64, u64), Box<dyn Error>> {
     let writes = task.job != "decode";
     let (mut changes, mut ids) = (0, 0);
     for path in &task.files {
-        let mut log = BinlogFile::new(BinlogVersion::Version4, BufReader::with_capacity(BUFFER_BYTES, File::open(path)?))?;
+        let mut log =
+            BinlogFile::new(BinlogVersion::Version4, BufReader::with_capacity(BUFFER_BYTES, File::open(path)?))?;
         while let Some(event) = log.next() {
             let event = event?;
             let Some(EventData::RowsEvent(rows)) = event.read_data()? else { continue };

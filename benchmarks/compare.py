@@ -31,7 +31,7 @@ JOBS: dict[str, Callable[[Stage, int], Contest]] = {
 }
 LATENCY = "latency"
 # Ten times `wide` takes too long to make, and ten copies of it or of `bulk` need too much room.
-WORKLOADS_OF = {"growth": ("bulk", "mixed", "oltp"), "pipes": ("mixed", "oltp")}
+WORKLOADS_OF = {"growth": workload.STANDARD, "pipes": ("mixed", "oltp")}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -33,7 +33,7 @@ def main() -> int:
     args = parser.parse_args()
     shares = []
     with Server("mysql-8.4") as server:
-        for name in args.workload or workload.CHANGES:
+        for name in args.workload or workload.STANDARD:
             first, end, changes = workload.run(server, name)
             native, _ = readers(args.rowtap, server, first, end)
             for title, flags in FORMATS.items():

@@ -53,7 +53,7 @@ def main() -> int:
     args = parser.parse_args()
     met = []
     if args.only != "undo":
-        met += [stats_is_fast(args.rowtap, name, args.scale) for name in workload.CHANGES]
+        met += [stats_is_fast(args.rowtap, name, args.scale) for name in workload.STANDARD]
     if args.only != "stats":
         met.append(undo_is_bounded(args.rowtap, args.scale))
     return int(not all(met))

@@ -14,7 +14,7 @@ from harness import Server, peak_mib, readers
 
 MIB = 1 << 20
 LIMIT_MIB = 64
-WORKLOADS = [*workload.CHANGES, "large", "large-compressed"]
+WORKLOADS = [*workload.STANDARD, "large", "large-compressed"]
 
 
 def largest_payload_mib(server: Server, file: str) -> float:

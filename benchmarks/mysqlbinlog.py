@@ -12,7 +12,6 @@ import sys
 import workload
 from harness import Command, Server, program, ratio
 
-WORKLOADS = ("bulk", "mixed", "oltp")
 FORMS = (["-v"], ["-v", "--base64-output=decode-rows"])
 TARGET = 8
 
@@ -30,11 +29,11 @@ def digest(command: Command) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rowtap", required=True)
-    parser.add_argument("--workload", action="append", choices=WORKLOADS)
+    parser.add_argument("--workload", action="append", choices=workload.STANDARD)
     args = parser.parse_args()
     short = False
     with Server("mysql-8.4") as server:
-        for name in args.workload or WORKLOADS:
+        for name in args.workload or workload.STANDARD:
             first, end, changes = workload.run(server, name)
             for form in FORMS:
                 words: Command = ["--no-defaults", *form, *server.binlogs(first, end)]

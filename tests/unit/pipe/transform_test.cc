@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/cache_limit.h"
 #include "change/serial.h"
 #include "change/value_text.h"
 #include "support/refusal.h"
@@ -167,7 +168,7 @@ TEST(Transform, KeepsItsResultWhileOtherTablesAreAdmitted) {
   const Table first = users();
   const Table& result = transform.reshape(first);
   const std::uint64_t serial = result.serial;
-  for (int i = 0; i < 20'000; ++i) {
+  for (std::size_t columns = 0; columns <= kMostCachedColumns; columns += first.columns.size()) {
     const Table table = users();
     Change change = row_change(kInsert, table, {}, kAdult);
     transform.admit(change);

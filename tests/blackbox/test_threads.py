@@ -9,7 +9,8 @@ import pytest
 
 from cli import PATIENCE_SECONDS, afters, ids
 
-pytestmark = [pytest.mark.short_flavors("mysql-8.4", "mariadb"), pytest.mark.threaded]
+pytestmark = pytest.mark.short_flavors("mysql-8.4", "mariadb")
+# The tests with signals lack the mark `threaded`: TSan holds a signal back from a thread that awaits a mutex.
 
 TABLE = "CREATE TABLE t (id INT PRIMARY KEY, note TEXT)"
 
@@ -29,6 +30,7 @@ def printed(cli, *arguments):
     return run.stdout
 
 
+@pytest.mark.threaded
 def test_rows_come_in_order_across_ddl_xa_and_large_transactions(scene, cli):
     scene.sql(TABLE)
     fill(scene, range(400))
@@ -58,6 +60,7 @@ def test_rows_come_in_order_across_ddl_xa_and_large_transactions(scene, cli):
     ],
     ids=" ".join,
 )
+@pytest.mark.threaded
 def test_formats_and_selections_print_what_one_thread_prints(scene, cli, flags):
     scene.sql(TABLE)
     fill(scene, range(500))
@@ -68,6 +71,7 @@ def test_formats_and_selections_print_what_one_thread_prints(scene, cli, flags):
     assert made_now.sub(b"", several) == made_now.sub(b"", one)
 
 
+@pytest.mark.threaded
 def test_all_before_damage_is_printed_and_nothing_behind_it(scene, cli, tmp_path):
     scene.sql(TABLE)
     fill(scene, range(900))
@@ -79,6 +83,7 @@ def test_all_before_damage_is_printed_and_nothing_behind_it(scene, cli, tmp_path
     assert ids(cli.decode(tmp_path / file.name, "--threads", 4).stopped("checksum")) == list(range(450))
 
 
+@pytest.mark.threaded
 def test_a_value_that_one_thread_cannot_decode_stops_the_others(scene, cli, tmp_path):
     scene.sql("CREATE TABLE t (id INT PRIMARY KEY, note TEXT, kind ENUM('a') DEFAULT 'a')")
     outdated = scene.dump_schema(tmp_path / "dump.sql")
@@ -91,6 +96,7 @@ def test_a_value_that_one_thread_cannot_decode_stops_the_others(scene, cli, tmp_
     assert ids(outcome.stopped("label")) == list(range(450))
 
 
+@pytest.mark.threaded
 def test_a_warning_is_given_once(scene, cli):
     scene.sql(TABLE)
     scene.restart_log()
@@ -115,6 +121,7 @@ def test_tail_prints_each_commit_and_goes_on_where_it_stopped(scene, cli):
 
 
 @pytest.mark.parametrize("backlog", [1, 900])
+@pytest.mark.threaded
 def test_tail_ends_when_its_reader_has_gone(scene, cli, backlog):
     scene.sql(TABLE)
     fill(scene, range(backlog))

@@ -31,7 +31,8 @@ class LogReader {
  public:
   enum class Step : std::uint8_t { kTransaction, kPause, kEnd };
 
-  // One that `reads_on` goes past --until to the end of the files or of the server's log. Connects, and throws Error.
+  // One that `reads_on` goes past --until to the end of the files or of the server's log.
+  // Connects unless the input `follows`, and throws Error.
   explicit LogReader(const LogInput& input, bool reads_on = false);
 
   // Pauses now and then, and where a pipe is empty if `wait` is zero.

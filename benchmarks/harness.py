@@ -1,5 +1,6 @@
 """What the benchmarks share: the tests' throwaway servers, and the commands that are measured."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -40,6 +41,8 @@ __all__ = [
     "class_path",
     "count_rows",
     "free_port",
+    "mysqldump",
+    "output_digest",
     "peak_mib",
     "program",
     "ratio",
@@ -62,6 +65,25 @@ def readers(rowtap: str, server: Server, first: str, end: str) -> tuple[Command,
         [rowtap, "decode", *server.binlogs(first, end)],
         [rowtap, "tail", "--source", source, "--from", f"{first}:4", "--until", "end"],
     )
+
+
+def mysqldump(server: Server, database: str) -> Command:
+    options = server.home / "mysqldump.cnf"
+    options.write_text(f"[client]\nuser={USER}\npassword={PASSWORD}\nhost=127.0.0.1\nport={server.port}\n")
+    return [
+        program("mysql-8.4", "mysqldump"), f"--defaults-file={options}", "--ssl-mode=DISABLED",
+        "--get-server-public-key", "--single-transaction", "--set-gtid-purged=OFF", "--no-tablespaces", database,
+    ]  # fmt: skip
+
+
+def output_digest(command: Command) -> str:
+    output = hashlib.sha256()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        while process.stdout and (block := process.stdout.read(1 << 20)):
+            output.update(block)
+    if process.returncode:
+        sys.exit(f"{command[0]} ended with status {process.returncode}")
+    return output.hexdigest()
 
 
 def scratch_folder() -> "tempfile.TemporaryDirectory[str]":

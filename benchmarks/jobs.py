@@ -1,6 +1,5 @@
 """The jobs in which rowtap and its peers write changes out, or only decode them."""
 
-import hashlib
 import re
 import sys
 from collections.abc import Callable
@@ -11,8 +10,8 @@ from pathlib import Path
 import peer_tools
 import workload
 from contest import Contest, Entrant, OneShot, hold, resident, start_peer, tally_lines
-from harness import Command
-from stage import Stage, output_lines, staged
+from harness import Command, mysqldump, output_digest
+from stage import Stage, staged
 
 Installers = dict[str, Callable[[], list[str]]]
 
@@ -45,13 +44,6 @@ def _tally_matches(pattern: bytes, path: Path) -> list[int]:
     return [len(ids), sum(ids)]
 
 
-def _digest(command: Command) -> bytes:
-    digest = hashlib.sha256()
-    for line in output_lines(command):
-        digest.update(line)
-    return digest.digest()
-
-
 def decode(stage: Stage, runs: int) -> Contest:
     with ExitStack() as stack:
         ours = Entrant("rowtap", stack.enter_context(resident([stage.build / "read_values", *stage.files])))
@@ -59,7 +51,7 @@ def decode(stage: Stage, runs: int) -> Contest:
 
 
 def to_json(stage: Stage, runs: int) -> Contest:
-    if _digest(stage.decode()) != _digest(stage.decode("--threads", "2")):
+    if output_digest(stage.decode()) != output_digest(stage.decode("--threads", "2")):
         sys.exit(f"{stage.name}: decode prints something else with two threads")
     statements = partial(_tally_matches, rb"\n### (?:INSERT|UPDATE|DELETE) .*\n.*\n###   @1=(\d+)")
     twice: Command = ["sh", "-c", '"$@" & "$@" && wait $!', "sh", *stage.decode()]
@@ -88,11 +80,12 @@ def live(stage: Stage, runs: int) -> Contest:
 def snapshot(stage: Stage, runs: int) -> Contest:
     expected = stage.count_and_sum("id")
     ours: Command = [stage.rowtap, "snapshot", "--source", stage.url, "--include", stage.name]
+    dumped_rows = partial(_tally_matches, rb"(?:VALUES |\),)\((\d+),")
     with ExitStack() as stack:
         entrants = [
             Entrant("rowtap", OneShot(ours), tally_lines),
             *_peers(stack, {"Debezium": peer_tools.debezium}, stage.task("snapshot") | {"changes": expected[0]}),
-            Entrant("mysqldump", OneShot(stage.mysqldump()), partial(_tally_matches, rb"(?:VALUES |\),)\((\d+),")),
+            Entrant("mysqldump", OneShot(mysqldump(stage.server, stage.name)), dumped_rows),
         ]
         return hold(entrants, expected, runs)
 

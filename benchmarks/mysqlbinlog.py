@@ -5,25 +5,13 @@ Both write to /dev/null, after a run that shows their outputs to be the same.
 """
 
 import argparse
-import hashlib
-import subprocess
 import sys
 
 import workload
-from harness import Command, Server, program, ratio
+from harness import Command, Server, output_digest, program, ratio
 
 FORMS = (["-v"], ["-v", "--base64-output=decode-rows"])
 TARGET = 8
-
-
-def digest(command: Command) -> str:
-    output = hashlib.sha256()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        while process.stdout and (block := process.stdout.read(1 << 20)):
-            output.update(block)
-    if process.returncode:
-        sys.exit(f"{command[0]} ended with status {process.returncode}")
-    return output.hexdigest()
 
 
 def main() -> int:
@@ -39,7 +27,7 @@ def main() -> int:
                 words: Command = ["--no-defaults", *form, *server.binlogs(first, end)]
                 theirs: Command = [program("mysql-8.4", "mysqlbinlog"), *words]
                 ours: Command = [args.rowtap, "mysqlbinlog", *words]
-                if digest(theirs) != digest(ours):
+                if output_digest(theirs) != output_digest(ours):
                     sys.exit(f"{name}: the outputs of {' '.join(form)} differ")
                 times, seconds = ratio(theirs, ours, 1)
                 rate = f"{changes / seconds:12,.0f} changes/s"

@@ -9,8 +9,7 @@ import argparse
 import sys
 
 import workload
-from harness import Command, Server, peak_mib, program, ratio
-from servers import PASSWORD, USER
+from harness import Server, mysqldump, peak_mib, ratio
 
 LIMIT_MIB = 128
 TABLES = ["bulk", "mixed"]
@@ -21,12 +20,7 @@ def measure(rowtap: str, name: str, thousands: int) -> bool:
     rows = thousands * 1000
     with Server("mysql-8.4", "--innodb-buffer-pool-size=3G", "--innodb-redo-log-capacity=1G") as server:
         workload.table(server, name, thousands)
-        options = server.home / "mysqldump.cnf"
-        options.write_text(f"[client]\nuser={USER}\npassword={PASSWORD}\nhost=127.0.0.1\nport={server.port}\n")
-        dump: Command = [
-            program("mysql-8.4", "mysqldump"), f"--defaults-file={options}", "--ssl-mode=DISABLED",
-            "--get-server-public-key", "--single-transaction", "--set-gtid-purged=OFF", "--no-tablespaces", name,
-        ]  # fmt: skip
+        dump = mysqldump(server, name)
         source = ["--source", f"{server.url}?ssl-mode=disabled", "--include", name]
         commands = {
             "snapshot": [rowtap, "snapshot", *source],

@@ -126,14 +126,6 @@ class Stage:
     def mysqlbinlog(self) -> Command:
         return [program(FLAVOR, "mysqlbinlog"), "--no-defaults", "-v", "--base64-output=decode-rows", *self.files]
 
-    def mysqldump(self) -> Command:
-        options = self.server.home / "mysqldump.cnf"
-        options.write_text(f"[client]\nuser={USER}\npassword={PASSWORD}\nhost=127.0.0.1\nport={self.server.port}\n")
-        return [
-            program(FLAVOR, "mysqldump"), f"--defaults-file={options}", "--ssl-mode=DISABLED",
-            "--get-server-public-key", "--single-transaction", "--set-gtid-purged=OFF", "--no-tablespaces", self.name,
-        ]  # fmt: skip
-
 
 def output_lines(command: Command) -> Iterator[bytes]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
